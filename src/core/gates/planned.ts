@@ -1,9 +1,8 @@
 import { type RootRecord, shortSha } from "../model/record.ts";
-import { isPlanned } from "../record/standing.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
 
-type Lack = "deleted" | "obstacle" | "unplanned" | "failed" | "local" | "unshown";
+type Lack = "deleted" | "obstacle" | "unplanned" | "failed" | "our-fault" | "local" | "unshown";
 
 /** Each root has a posted plan of this very commit, and somewhere to keep its state. */
 export function planned({ record, roots }: GateFacts): Verdict[] {
@@ -16,7 +15,8 @@ export function planned({ record, roots }: GateFacts): Verdict[] {
 
 function lackOf(entry: RootRecord, head: string): Lack | undefined {
   if (entry.obstacle) return entry.isDeleted ? "deleted" : "obstacle";
-  if (!isPlanned(entry, head)) return entry.tried?.head === head ? "failed" : "unplanned";
+  if (entry.tried?.head !== head) return "unplanned";
+  if (entry.tried.hasFailed) return entry.tried.isOurFault ? "our-fault" : "failed";
   if (!entry.plan?.hasChanges) return undefined;
   if (entry.plan.stateLocation === undefined) return "local";
   return entry.shown.length === 0 && !entry.plan.lockedBy ? "unshown" : undefined;
@@ -45,6 +45,8 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
         reason: md`The plan for ${names} failed.`,
         next: md`Push a fix or comment ${plan}, or have an approver comment ${waive}.`,
       };
+    case "our-fault":
+      return { reason: md`leadline failed while planning ${names}.`, next: md`Comment ${plan} to try again.` };
     case "local":
       return {
         reason: md`leadline never applies ${names}: local state would be lost afterwards.`,

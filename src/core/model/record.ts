@@ -47,8 +47,7 @@ export type RootRecord = {
   isAutomatic: boolean;
   /** The head for which someone named it although the change does not reach it. */
   namedAt?: string;
-  /** The last try at a plan. Outdated means that something it was made from has changed since. */
-  tried?: { head: string; base: string; at: number; hasFailed: boolean; isOutdated: boolean; stateLocation?: string };
+  tried?: PlanTry;
   /** The last plan that worked. */
   plan?: PlanRecord;
   /** The posted plans whose approval holds for `plan`, oldest first. */
@@ -58,6 +57,19 @@ export type RootRecord = {
   applied?: Applied;
   waivers: Waiver[];
   isWaived: boolean;
+};
+
+/** The last try at a plan. */
+export type PlanTry = {
+  head: string;
+  base: string;
+  at: number;
+  hasFailed: boolean;
+  /** It failed through a fault of leadline or its machine, which no push can mend. */
+  isOurFault?: boolean;
+  /** Something that it was made from has changed since. */
+  isOutdated: boolean;
+  stateLocation?: string;
 };
 
 export type PlanRecord = {

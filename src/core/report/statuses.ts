@@ -52,7 +52,9 @@ function planState(record: PullRecord, config: RepoConfig): Said {
   const [problem] = record.problems;
   if (problem) return ["failure", problem];
   const failed = standing(record, "plan-failed", "blocked").filter(({ isDeleted }) => !isDeleted);
-  if (failed.length > 0) return ["failure", md`Could not plan ${names(failed)}`];
+  const broken = failed.filter(({ obstacle, tried }) => obstacle !== undefined || !tried?.isOurFault);
+  if (broken.length > 0) return ["failure", md`Could not plan ${names(broken)}`];
+  if (failed.length > 0) return ["error", md`leadline failed while planning ${names(failed)}: comment /plan`];
   const unplanned = standing(record, "unplanned");
   if (unplanned.some(({ root }) => !root.isOptIn)) return ["pending", notPlanned(config)];
 
