@@ -4,7 +4,8 @@ import { readRepoConfig } from "../adapters/repo-files/config.ts";
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
 import type { Root } from "../core/model/root.ts";
 import type { Tree } from "../core/model/tree.ts";
-import { affectedRoots } from "../core/roots/affected.ts";
+import { explainUnplannable } from "../core/report/unplannable.ts";
+import { affectedRoots, allUnplannable } from "../core/roots/affected.ts";
 import { flawText } from "../core/roots/describe.ts";
 import type { Discovery } from "../core/roots/discovery.ts";
 import { inRepo, isWithin } from "../core/roots/paths.ts";
@@ -20,6 +21,8 @@ A PATH is relative to the top of the repository. It may be a folder, or a file t
 
   --repo DIR       The top of the repository (default: the current directory)
   --format FORMAT  text, or json for {roots: [{dir, name, workspace}], unreached: [PATH]}
+
+Infrastructure that leadline cannot plan is named on stderr, and in JSON as unplannable: [{name, dir, cause}].
 
 Example: git diff -z --name-only --no-renames main | xargs -0 -r leadline roots
 `;
@@ -37,14 +40,25 @@ export async function run(args: string[]): Promise<ExitCode> {
   const [problem] = config.atlantis ? [] : discovery.problems;
   if (problem) throw new UserError(problem, { next: empty });
 
-  const { affected, unreached } = affectedRoots({ before: discovery, after: discovery, changedPaths });
-  const roots = positionals.length === 0 ? discovery.roots : affected.map(({ root }) => root);
-  for (const warning of new Set(warnings(discovery, roots, unreached).map(({ plain }) => plain)))
+  const isWhole = positionals.length === 0;
+  const change = affectedRoots({ before: discovery, after: discovery, changedPaths });
+  const roots = isWhole ? discovery.roots : change.affected.map(({ root }) => root);
+  const reached = isWhole ? allUnplannable(discovery, tree) : change.unplannable;
+  const unplannable = reached.map(({ name, dir, cause }) => ({ name, dir, cause }));
+  const explained = explainUnplannable(unplannable, config, Infinity).map(({ reason, next }) => md`${reason} ${next}`);
+  const unused = change.unreached.filter((path) => !change.unplannable.some(({ paths }) => paths.includes(path)));
+  for (const warning of new Set([...warnings(discovery, roots, unused), ...explained].map(({ plain }) => plain)))
     console.error(warning);
 
-  if (isJson) console.log(JSON.stringify({ roots: roots.map((root) => asJson(root, discovery)), unreached }, null, 2));
+  const json = {
+    roots: roots.map((root) => asJson(root, discovery)),
+    unreached: change.unreached,
+    ...(unplannable.length > 0 && { unplannable }),
+  };
+  if (isJson) console.log(JSON.stringify(json, null, 2));
   else if (roots.length > 0) console.log(roots.map(asLine).join("\n"));
-  else console.error(positionals.length === 0 ? "No directory here has a backend block." : "No root is affected.");
+  else if (unplannable.length === 0)
+    console.error(isWhole ? "No directory here has a backend block." : "No root is affected.");
   return 0;
 }
 

@@ -1,6 +1,7 @@
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
 import { readNote } from "../adapters/store/notes.ts";
 import { openPullsOf, readRecord } from "../adapters/store/pulls.ts";
+import { isPolicyPath } from "../core/config/repo-config.ts";
 import type { PullRecord } from "../core/model/record.ts";
 import { type NewRun, syncRun } from "../core/model/run.ts";
 import { affectedRoots } from "../core/roots/affected.ts";
@@ -45,14 +46,16 @@ async function mattersTo(
   if (record.problems.length > 0 || !(await rules.mirror.has(record.base))) return true;
   const moved = await rules.mirror.changedPaths(record.base, tip);
   const own = new Set(record.paths);
-  const isRule = (path: string): boolean =>
-    rulesFile.test(path) || rules.config.policies.some((dir) => path.startsWith(`${dir}/`));
+  const isRule = (path: string): boolean => rulesFile.test(path) || isPolicyPath(path, rules.config);
   if (moved.some((path) => own.has(path) || isRule(path))) return true;
 
-  const reach = (changedPaths: string[]): string[] =>
-    affectedRoots({ before: discovery, after: discovery, changedPaths }).affected.map(({ root }) => root.name);
-  const stakes = new Set([...reach(record.paths), ...record.roots.map(({ root }) => root.name)]);
+  const reach = (changedPaths: string[]): string[] => {
+    const { affected, unplannable } = affectedRoots({ before: discovery, after: discovery, changedPaths });
+    return [...affected.map(({ root }) => root), ...unplannable].map(({ name }) => name);
+  };
+  const known = new Set(record.roots.map(({ root }) => root.name));
+  if (reach(record.paths).some((name) => !known.has(name))) return true;
   // A root that only the PR has is not in the base's discovery, so any change may be to a module that it calls.
-  const hasNewRoot = record.roots.some(({ root }) => !discovery.facts.has(root.name));
-  return hasNewRoot || reach(moved).some((name) => stakes.has(name));
+  const hasNewRoot = record.roots.some(({ root, unplannable }) => !unplannable && !discovery.facts.has(root.name));
+  return hasNewRoot || reach(moved).some((name) => known.has(name));
 }

@@ -1,49 +1,36 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, rm } from "node:fs/promises";
-import { join } from "node:path";
 import { googleAccess } from "../adapters/gcp/access.ts";
+import { rediscoverRoot } from "../adapters/repo-files/discover.ts";
 import type { GitToken, Grantee } from "../core/egress/grant.ts";
 import type { GoogleAccess } from "../core/model/cloud.ts";
 import type { Root } from "../core/model/root.ts";
 import { declaredVersions } from "../core/roots/discovery.ts";
 import { pickEngine } from "../core/roots/engine.ts";
+import { rootFinder } from "../core/roots/reached.ts";
 import type { Target } from "../runner/runner.ts";
+import { exportFiles, type Files } from "./checkout/files.ts";
 import type { Services } from "./job.ts";
 import type { Source } from "./pull/view.ts";
 import type { Rules } from "./rules.ts";
 
-/** A tree's files on disk, until it is disposed of. Sandboxes copy from it and never write to it. */
-export type Files = AsyncDisposable & { dir: string };
-
 export type Checkout = Files & { source: Source };
-
-export function checkoutsFolder({ home }: Pick<Services, "home">): string {
-  return join(home.dir, "checkouts");
-}
 
 export async function checkOut(services: Services, source: Source): Promise<Checkout> {
   return { ...(await exportFiles(services, source.rules, source.tree)), source };
 }
 
-export async function exportFiles(services: Services, { mirror }: Rules, tree: string): Promise<Files> {
-  const dir = join(checkoutsFolder(services), randomUUID());
-  const remove = (): Promise<void> => rm(dir, { recursive: true, force: true });
-  try {
-    await mkdir(dir, { recursive: true });
-    await mirror.exportTree(tree, dir);
-  } catch (error) {
-    await remove();
-    throw error;
-  }
-  return { dir, [Symbol.asyncDispose]: remove };
-}
-
-/** Throws a UserError if no engine fits the root. */
-export async function targetOf(services: Services, { dir, source }: Checkout, root: Root): Promise<Target> {
-  const engine = pickEngine(source.after, root, services.runner.engines);
-  const downloadsModules = Object.keys(declaredVersions(source.after, root).modules).length > 0;
-  const gitToken = downloadsModules ? await moduleToken(source.rules) : undefined;
-  return { treeDir: dir, root, engine, grantee: await granteeOf(services, source.rules, root), gitToken };
+/** Fetches the submodules and LFS files that the root reaches. Throws a UserError if that fails, or no engine fits. */
+export async function targetOf(services: Services, checkout: Checkout, root: Root): Promise<Target> {
+  const { rules, after } = checkout.source;
+  let discovery = after;
+  const treeDir = await checkout.folderWith(async (gaps, grown) => {
+    if (grown) discovery = await rediscoverRoot(grown, rules.config, discovery, root);
+    const rootsAt = rootFinder(discovery);
+    return gaps.filter((path) => rootsAt(path).some(({ name }) => name === root.name));
+  });
+  const engine = pickEngine(discovery, root, services.runner.engines);
+  const downloadsModules = Object.keys(declaredVersions(discovery, root).modules).length > 0;
+  const gitToken = downloadsModules ? await moduleToken(rules) : undefined;
+  return { treeDir, root, engine, grantee: await granteeOf(services, rules, root), gitToken };
 }
 
 export async function cloudAccess(services: Services, rules: Rules, root: Root): Promise<GoogleAccess | undefined> {

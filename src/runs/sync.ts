@@ -47,8 +47,9 @@ async function update(job: Job, found: Case): Promise<Effects> {
 
 async function rootsToPlan(job: Job, { view, record }: Case): Promise<RootRecord[]> {
   if (!view.isManaged || stoppersOf(view).length > 0 || record.cancelledHead === record.head) return [];
-  const outdated = record.roots.filter(({ tried }) => tried?.head === record.head && tried.isOutdated);
-  const unplanned = record.roots.filter(({ tried, isAutomatic }) => tried?.head !== record.head && isAutomatic);
+  const roots = record.roots.filter(({ unplannable }) => !unplannable);
+  const outdated = roots.filter(({ tried }) => tried?.head === record.head && tried.isOutdated);
+  const unplanned = roots.filter(({ tried, isAutomatic }) => tried?.head !== record.head && isAutomatic);
   const isAsked = unplanned.length > 0 && view.rules.config.autoplan && (await isPushedByTrusted(job, view));
   return isAsked ? [...outdated, ...unplanned] : outdated;
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { glob, mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { unfinishedRuns } from "../adapters/store/claims.ts";
-import { checkoutsFolder } from "../runs/checkout.ts";
+import { checkoutsFolder } from "../runs/checkout/files.ts";
 import type { Services } from "../runs/job.ts";
 
 /** Clears this server's folder of what ended runs left. Call it only while it has no run in hand. */

@@ -38,3 +38,15 @@ test.each([
 ])("exits 2 with: $want", ({ args = [], edits, want }) => {
   expect(roots(args, edits)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(want) });
 });
+
+test("names what leadline cannot plan, in all and for a change", () => {
+  const unit = { "live/db/terragrunt.hcl": "" };
+  const all = roots([], unit);
+  expect(all.stdout).toBe("dns\ngcp  (name ci, workspace prod)\n");
+  expect(all.stderr).toContain("Not planned: `live/db`, since leadline does not run Terragrunt.");
+  expect(JSON.parse(roots(["--format", "json", "live/db"], unit).stdout)).toEqual({
+    roots: [],
+    unreached: ["live/db/terragrunt.hcl"],
+    unplannable: [{ name: "live/db", dir: "live/db", cause: "terragrunt" }],
+  });
+});

@@ -91,14 +91,42 @@ test("links that cannot be followed block with the reason, and tell nothing of a
 test("the companion status covers every trusted PR that names it, and no stranger's", async () => {
   const repo = await plain("waiting");
   const pr = await repo.open({ by: "bob", files: docs });
-  const naming = (by: string) => repo.open({ by, files: docs, body: `Companion PR: #${pr.number}` });
+  const naming = (by: string) => repo.open({ by, files: { [by]: "" }, body: `Companion PR: #${pr.number}` });
   await naming("mallory");
   expect((await look(pr)).companionStatus).toBeUndefined();
 
   const [one, two] = [await naming("bob"), await naming("dave")];
   expect((await look(pr)).companionStatus).toContain(`${one.ref} and ${two.ref}`);
   await one.close();
-  expect((await look(pr)).companionStatus).toMatch(`pending: Waits for ${two.ref} to`);
+  const waits = `pending: Waits for ${two.ref} to be applied, verified and merged`;
+  expect(await look(pr)).toMatchObject({ companionStatus: waits, applyStatus: waits });
   await two.close();
-  expect(await look(pr)).toMatchObject({ kinds: [], companionStatus: "success: No PR has to go first" });
+  expect(await look(pr)).toMatchObject({
+    kinds: [],
+    companionStatus: "success: No PR has to go first",
+    applyStatus: "success: No root is affected",
+  });
+});
+
+test("a link to another owner's PR blocks only the PR that states it, and reads only a public one", async () => {
+  const owned = { OWNERS: "approvers: [dave]\n" };
+  const [open, closed] = [
+    await world.repo("other/open", owned),
+    await world.repo("other/closed", owned, { isPrivate: true }),
+  ];
+  const theirs = await open.open({ by: "dave", files: docs, draft: true });
+  const hidden = await closed.open({ by: "admin", files: docs });
+  await hidden.merge();
+  const repo = await infra("across", {}, { isPrivate: true });
+  await repo.addCollaborator("bob");
+  const pr = await repo.planned(undefined, { body: `Companion: ${theirs.ref}\nDepends-On: ${hidden.ref}` });
+  const { plan } = await look(pr);
+  expect(plan).toContain(`Companion ${theirs.ref} is a draft.`);
+  expect(plan).toContain(`${hidden.ref} cannot be read`);
+  expect(await look(theirs)).toMatchObject({ companionStatus: undefined, applyStatus: "success: No root is affected" });
+
+  await theirs.edit({ draft: false });
+  await theirs.review("admin");
+  await pr.edit({ body: `Companion: ${theirs.ref}` });
+  expect((await look(pr)).plan).toContain(`✅ Companion ${theirs.ref} is approved\n`);
 });

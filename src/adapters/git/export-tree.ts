@@ -1,48 +1,52 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { mkdir, readdir } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rm, symlink, writeFile } from "node:fs/promises";
+import { join, posix } from "node:path";
+import type { Gap, TreeEntry } from "../../core/model/tree.ts";
 import { md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { takingTurns } from "../repo-files/turns.ts";
+import { findLfsFiles, findSubmodules } from "./gaps.ts";
 import { GitError } from "./git-error.ts";
-import { type ListedFile, listFiles, readBlobs } from "./objects.ts";
+import { type ListedFile, listFiles } from "./objects.ts";
 import { pathOnDisk } from "./paths.ts";
-import type { Git } from "./run-git.ts";
+import { type Git, gitIn } from "./run-git.ts";
 
 const maxFiles = 200_000;
-const maxTreeMiB = 1024;
+export const maxTreeMiB = 1024;
 const maxFileMiB = 128;
 const maxNameBytes = 255;
 const maxPathBytes = 2048;
 
-/**
- * Unlike `git archive` and `git checkout`, this obeys no attribute. Folders are made first and every file is created
- * exclusively, so nothing is ever written through a symlink.
- */
-export async function exportTree(git: Git, commitOrTree: string, dir: string): Promise<void> {
+/** git checks the files out, so attributes count as in a clone. No config defines a filter, so none can run. */
+export async function exportTree(git: Git, gitDir: string, commitOrTree: string, dir: string): Promise<Gap[]> {
   const files = await listFiles(git, commitOrTree);
   checkSize(files);
-  for (const file of files) checkPath(file.path);
-  const folders = foldersOf(files);
-  checkUnique(files, folders);
+  for (const file of files) checkFile(file);
+  checkUnique(files, foldersOf(files));
 
   await mkdir(dir, { recursive: true });
   if ((await readdir(dir)).length > 0) throw new GitError(`${dir} is not empty`);
-  // Through the thread pool, a small file takes several times as long to write.
-  for await (const folder of takingTurns(folders)) mkdirSync(pathOnDisk(dir, folder));
-  for await (const batch of readBlobs(git, files)) {
-    for await (const { file, bytes } of takingTurns(batch)) create(pathOnDisk(dir, file.path), file, bytes);
+  // The mirror overrides every attribute, so this takes a repository of its own that borrows the objects.
+  const scratch = await mkdtemp(join(gitDir, "export-"));
+  try {
+    await symlink(join(gitDir, "objects"), join(scratch, "objects"));
+    await mkdir(join(scratch, "refs"));
+    await writeFile(join(scratch, "HEAD"), "ref: refs/heads/unborn\n");
+    const inWorkTree = gitIn(["-C", dir, `--git-dir=${scratch}`, "--work-tree=."], { "core.protectNTFS": "false" });
+    await inWorkTree(["read-tree", "--reset", "-u", commitOrTree], { timeoutMs: 600_000 });
+    const gaps = [...(await findSubmodules(inWorkTree, files)), ...(await findLfsFiles(inWorkTree, files))];
+    for (const gap of gaps) await markGap(dir, gap);
+    return gaps;
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
   }
 }
 
-function create(place: string | Buffer, file: ListedFile, bytes: Buffer): void {
-  if (file.kind === "file") return writeFileSync(place, bytes, { flag: "wx", mode: file.isExecutable ? 0o755 : 0o644 });
-  if (bytes.length === 0 || bytes.length > maxPathBytes || bytes.includes(0)) {
-    throw unwritable(file.path, md`is a symlink whose target is not a path`);
-  }
-  symlinkSync(bytes, place);
+/** A link to itself fails whatever reads it, where a pointer or an empty folder would pass for the content. */
+async function markGap(dir: string, { kind, path }: Gap): Promise<void> {
+  const link = kind === "lfs" ? path : `${path}/not-fetched.tf`;
+  await rm(pathOnDisk(dir, link), { force: true });
+  await symlink(pathOnDisk(".", posix.basename(link)), pathOnDisk(dir, link));
 }
 
-/** Each parent comes before its children. */
 function foldersOf(files: readonly ListedFile[]): Set<string> {
   const folders = new Set<string>();
   for (const { path, kind } of files) {
@@ -52,7 +56,7 @@ function foldersOf(files: readonly ListedFile[]): Set<string> {
   return folders;
 }
 
-function checkSize(files: readonly ListedFile[]): void {
+export function checkSize(files: readonly (TreeEntry & { path: string })[]): void {
   const next = md`Move large or generated files out of the repository.`;
   const large = files.find((file) => file.sizeBytes > maxFileMiB * 2 ** 20);
   if (large) throw new UserError(md`${large.path} is larger than ${maxFileMiB} MiB.`, { next });
@@ -63,7 +67,11 @@ function checkSize(files: readonly ListedFile[]): void {
 }
 
 // git's own commands make none of these trees, but its plumbing can, and a server may accept them.
-function checkPath(path: string): void {
+function checkFile({ path, kind, sizeBytes }: ListedFile): void {
+  if (kind === "symlink" && (sizeBytes === 0 || sizeBytes > maxPathBytes)) {
+    throw unwritable(path, md`is a symlink whose target is not a path`);
+  }
+  if (kind === "symlink" && /(^|\/)\.gitmodules(\/|$)/i.test(path)) throw unwritable(path, md`is a symlink`);
   const parts = path.split("/");
   if (parts.some((part) => /^(|\.|\.\.|\.git)$/i.test(part))) throw unwritable(path, md`has a reserved name in it`);
   if (Buffer.byteLength(path) > maxPathBytes || parts.some((part) => Buffer.byteLength(part) > maxNameBytes)) {

@@ -1,17 +1,24 @@
 import { createHash } from "node:crypto";
-import { glob, rm } from "node:fs/promises";
+import { glob, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { GitError } from "./git-error.ts";
+import { GitError, TooLargeError } from "./git-error.ts";
 import type { FetchRequest, Tips } from "./mirror.ts";
 import { resolveCommits } from "./objects.ts";
 import { type Git, objectId } from "./run-git.ts";
 
-type Remote = {
+/** Without a token, as anyone may. */
+export type Remote = { cloneUrl: string; token?: string };
+
+type RemoteCalls = {
+  maxBytes: number | undefined;
   fetch(refspecs: readonly string[]): Promise<void>;
   existing(refs: readonly string[]): Promise<string[]>;
 };
 
 type Round = { refs: Set<string>; commits: Set<string>; found: Promise<Map<string, string>> };
+
+/** git has one exit code for every failure, so only its words tell this from an outage. */
+export const deniedToFetch = /could not read Username|not found|returned error: (30\d|40[134]|451)/;
 
 const roundsPerRepack = 50;
 
@@ -21,7 +28,7 @@ export function fetcher(git: Git, gitDir: string): (request: FetchRequest) => Pr
   let waiting: Round | undefined;
   let rounds = 0;
 
-  function nextRound(remote: Remote): Round {
+  function nextRound(remote: RemoteCalls): Round {
     const refs = new Set<string>();
     const commits = new Set<string>();
     const found = running.then(async () => {
@@ -31,7 +38,7 @@ export function fetcher(git: Git, gitDir: string): (request: FetchRequest) => Pr
         await git(["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]);
       const fetched = await fetchRefs(remote, [...refs], gitDir);
       const resolved = await resolveCommits(git, [...fetched.map(localRef), ...commits]);
-      for (const commit of commits) if (!resolved.has(commit)) await fetchCommit(remote, commit);
+      for (const commit of commits) if (!resolved.has(commit)) await fetchCommit(remote, commit, gitDir);
       return resolved;
     });
     running = Promise.allSettled([found]);
@@ -56,7 +63,7 @@ export function fetcher(git: Git, gitDir: string): (request: FetchRequest) => Pr
 }
 
 /** Gives those of `refs` that exist. */
-async function fetchRefs(remote: Remote, refs: readonly string[], gitDir: string): Promise<readonly string[]> {
+async function fetchRefs(remote: RemoteCalls, refs: readonly string[], gitDir: string): Promise<readonly string[]> {
   const fetchAll = async (wanted: readonly string[]): Promise<readonly string[]> => {
     if (wanted.length > 0) await remote.fetch(wanted.map((ref) => `+${ref}:${localRef(ref)}`));
     return wanted;
@@ -71,10 +78,18 @@ async function fetchRefs(remote: Remote, refs: readonly string[], gitDir: string
   }
 }
 
-async function fetchCommit(remote: Remote, commit: string): Promise<void> {
+async function fetchCommit(remote: RemoteCalls, commit: string, gitDir: string): Promise<void> {
+  // A killed fetch of a shallow mirror leaves this, and every later one would fail on it.
+  await rm(join(gitDir, "shallow.lock"), { force: true });
   try {
     await remote.fetch([commit]);
   } catch (error) {
+    // A fetch that was stopped at its limit says no more than one whose connection broke. What it wrote tells.
+    for await (const partial of glob("objects/pack/tmp_pack_*", { cwd: gitDir })) {
+      const { size } = await stat(join(gitDir, partial));
+      await rm(join(gitDir, partial));
+      if (size >= (remote.maxBytes ?? Infinity)) throw new TooLargeError(`${commit} is too large to fetch`);
+    }
     // git has one exit code for every failure, and only its words tell a commit that is gone from an outage.
     if (!(error instanceof GitError && /not our ref|unadvertised object/.test(error.message))) throw error;
   }
@@ -85,8 +100,12 @@ function localRef(remoteRef: string): string {
   return `refs/fetched/${createHash("sha256").update(remoteRef).digest("hex").slice(0, 32)}`;
 }
 
-function remoteOf(git: Git, { cloneUrl, token }: FetchRequest): Remote {
-  const basic = Buffer.from(`x-access-token:${token}`).toString("base64");
+export function basicCredentials(token: string): string {
+  return Buffer.from(`x-access-token:${token}`).toString("base64");
+}
+
+function remoteOf(git: Git, { cloneUrl, token, shallow }: FetchRequest): RemoteCalls {
+  const basic = basicCredentials(token ?? "");
   const config = {
     ...(token ? { "http.extraHeader": `Authorization: Basic ${basic}` } : {}),
     "http.followRedirects": "false",
@@ -95,12 +114,13 @@ function remoteOf(git: Git, { cloneUrl, token }: FetchRequest): Remote {
     // A pack appears whole or not at all, so a killed fetch leaves no commit without its files.
     "fetch.unpackLimit": "1",
   };
-  const options = { config, secrets: token ? [basic, token] : [], timeoutMs: 600_000 };
+  const options = { config, secrets: token ? [basic, token] : [], timeoutMs: 600_000, maxFileBytes: shallow?.maxBytes };
   const call = async (args: readonly string[]): Promise<string> => (await git(args, options)).stdout.toString();
   const quietly = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head"];
   return {
+    maxBytes: shallow?.maxBytes,
     async fetch(refspecs) {
-      await call(["fetch", ...quietly, "--", cloneUrl, ...refspecs]);
+      await call(["fetch", ...quietly, ...(shallow ? ["--depth=1"] : []), "--", cloneUrl, ...refspecs]);
     },
     async existing(refs) {
       const listed = new Set((await call(["ls-remote", "--", cloneUrl, ...refs])).split(/[\t\n]/));

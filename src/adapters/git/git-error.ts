@@ -5,3 +5,6 @@ export class GitError extends Error {
     this.name = "GitError";
   }
 }
+
+/** A fetch was stopped at its limit. */
+export class TooLargeError extends GitError {}

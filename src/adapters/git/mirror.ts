@@ -1,24 +1,25 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Tree } from "../../core/model/tree.ts";
+import type { Gap, LfsFile, Tree } from "../../core/model/tree.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { exportTree } from "./export-tree.ts";
-import { fetcher } from "./fetch.ts";
+import { fetcher, type Remote } from "./fetch.ts";
 import { GitError } from "./git-error.ts";
+import { fetchLfsObjects } from "./lfs.ts";
 import { readTree, resolveCommits } from "./objects.ts";
 import { ownDiff } from "./own-diff.ts";
 import { nulFields } from "./paths.ts";
 import { remembering } from "./remembered.ts";
 import { type Git, gitIn, objectId } from "./run-git.ts";
 
-export type FetchRequest = {
-  cloneUrl: string;
-  token?: string;
+export type FetchRequest = Remote & {
   branches: readonly string[];
   pull?: number;
   /** Wanted as well, such as a head that a force-push replaced. Ask `has` whether they came. */
   commits?: readonly string[];
+  /** Leaves out their history. A mirror is fetched this way always or never. */
+  shallow?: { maxBytes: number };
 };
 
 /** A branch or PR that does not exist has no tip. */
@@ -40,8 +41,10 @@ export type Mirror = {
   commitsBetween(base: string, head: string): Promise<string[]>;
   isAncestor(ancestor: string, descendant: string): Promise<boolean>;
   firstParent(commit: string): Promise<string | undefined>;
-  /** Writes the exact files into `dir`, which must be new or empty. A submodule becomes an empty folder. */
-  exportTree(commitOrTree: string, dir: string): Promise<void>;
+  /** Checks the files out into `dir`, which must be new or empty. What is not fetched yet cannot be read there. */
+  exportTree(commitOrTree: string, dir: string): Promise<Gap[]>;
+  /** Gives the folder that holds these objects, each under its oid. */
+  fetchLfs(remote: Remote, files: readonly LfsFile[]): Promise<string>;
 };
 
 // These outrank any .gitattributes, so a PR picks no merge driver and cannot have its text diffed as binary.
@@ -93,7 +96,11 @@ function mirrorAt(gitDir: string): Mirror {
       return (await git(args, { answers: [1], isFixed: true })).exitCode === 0;
     },
     firstParent: async (commit) => (await revList("--parents", "--max-count=1", objectId(commit)))[1],
-    exportTree: (commitOrTree, dir) => exportTree(git, commitOrTree, dir),
+    exportTree: (commitOrTree, dir) => exportTree(git, gitDir, commitOrTree, dir),
+    async fetchLfs(remote, files) {
+      await fetchLfsObjects(remote, files, join(gitDir, "lfs"));
+      return join(gitDir, "lfs");
+    },
   };
 }
 

@@ -14,6 +14,8 @@ export type GitOptions = {
   /** Masked in a failure: git repeats what a server says, and a server may repeat the request. */
   secrets?: readonly string[];
   maxBytes?: number;
+  /** git is killed when it writes a larger file, which is the only bound that a fetch can be given. */
+  maxFileBytes?: number;
   timeoutMs?: number;
 };
 
@@ -36,9 +38,10 @@ const isolation = {
 export function gitIn(place: readonly string[], baseConfig: Readonly<Record<string, string>>): Git {
   return async (
     args,
-    { input, config, answers = [], secrets = [], maxBytes = 128 * 2 ** 20, timeoutMs = 120_000 } = {},
+    { input, config, answers = [], secrets = [], maxBytes = 128 * 2 ** 20, maxFileBytes, timeoutMs = 120_000 } = {},
   ) => {
-    const result = await execa("git", [...place, ...args], {
+    const limited = maxFileBytes === undefined ? [] : ["-c", `ulimit -f ${maxFileBytes / 512} && exec git "$@"`, "git"];
+    const result = await execa(limited.length > 0 ? "sh" : "git", [...limited, ...place, ...args], {
       env: environment({ "core.hooksPath": "/dev/null", "core.fsmonitor": "false", ...baseConfig, ...config }),
       extendEnv: false,
       ...(input === undefined ? { stdin: "ignore" } : { input }),

@@ -23,6 +23,11 @@ export async function workingTree(dir: string): Promise<Tree> {
     const entry = stats && entryOf(stats);
     if (entry) entries.set(path, entry);
   }
+  return treeOnDisk(top, entries);
+}
+
+/** These entries, read from the files below `top`. */
+export function treeOnDisk(top: string, entries: Tree["entries"]): Tree {
   const read = (path: string): [string, Uint8Array][] => {
     const bytes = reading(path, () => contentOf(pathOnDisk(top, path), entries.get(path)));
     return bytes ? [[path, bytes]] : [];

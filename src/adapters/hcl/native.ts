@@ -33,6 +33,7 @@ function readTop(top: Node, text: string): HclFile {
       if (source) sourceOffsets.add(source.startIndex);
       const sources = source ? templatesOf(valueOf(source)) : [];
       file.calls.push({ name: block.label, sources, version: version && spelling(version) });
+      if (!sources.some((each) => each.startsWith("."))) file.mentions.push(...fileNamesIn(block.body));
     } else if (version) {
       file.providers[block.label] = spelling(version);
     }
@@ -40,6 +41,12 @@ function readTop(top: Node, text: string): HclFile {
   file.settings = Object.fromEntries(settingsIn(body));
   addNamedPaths(file, top, text, sourceOffsets);
   return file;
+}
+
+/** A downloaded module is not read, so any argument that looks like a file's name may be one that it opens. */
+function fileNamesIn(body: Node | undefined): string[] {
+  const strings = body?.descendantsOfType(["string_lit", "quoted_template"]).flatMap((node) => templatesOf(node));
+  return strings?.filter((value) => /^[^\s:]+\.[a-z]\w*$/i.test(value)) ?? [];
 }
 
 function readTerraformBlock(file: HclFile, { body }: Block): void {
@@ -85,7 +92,7 @@ function spelling(attribute: Node): string {
 }
 
 /** Counts brackets in strings and comments too. They mostly pair up, and real files stay far below the limit. */
-function isTooDeep(text: string): boolean {
+export function isTooDeep(text: string): boolean {
   let depth = 0;
   for (const [bracket] of text.matchAll(/[[\]{}()]/g)) {
     depth = "[{(".includes(bracket) ? depth + 1 : Math.max(0, depth - 1);

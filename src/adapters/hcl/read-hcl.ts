@@ -12,8 +12,11 @@ const maxBytesOnMainThread = 32 * 1024;
 const cache = new LRUCache<string, string>({ maxSize: 32_000_000, sizeCalculation: (json) => json.length });
 
 /** Never fails on bad input: the result then has a `flaw`, and holds what could still be made out. */
-export async function readHcl(path: string, bytes: Uint8Array): Promise<HclFile> {
-  const syntax: HclSource["syntax"] = path.endsWith(".json") ? "json" : "native";
+export async function readHcl(
+  path: string,
+  bytes: Uint8Array,
+  syntax: HclSource["syntax"] = path.endsWith(".json") ? "json" : "native",
+): Promise<HclFile> {
   const key = `${syntax}:${hash("sha256", bytes, "base64")}`;
   const json = cache.get(key) ?? (await parse({ syntax, bytes }));
   cache.set(key, json);

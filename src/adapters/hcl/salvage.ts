@@ -5,6 +5,7 @@ import type { HclFile } from "../../core/roots/hcl-file.ts";
  * modules, so that tofu gets to report the typo.
  */
 export function salvage(file: HclFile, text: string): HclFile {
+  if (text.startsWith("version https://git-lfs.")) return { ...file, flaw: "lfs" };
   const code = text.replace(/^[ \t]*(#|\/\/).*/gm, "");
   const match = /(?:^|\{)[ \t]*(?:backend[ \t]+"?(\w+)|"backend"\s*:[\s[]*\{\s*"(\w+)"|cloud[ \t]*\{)/m.exec(code);
   const backend = match ? { type: match[1] ?? match[2] ?? "cloud", settings: {} } : undefined;

@@ -3,7 +3,8 @@ import { parseLeadlineFile } from "../../core/config/leadline-file.ts";
 import { defaultConfig, type RepoConfig } from "../../core/config/repo-config.ts";
 import { maxYamlBytes, tooLarge } from "../../core/config/yaml-document.ts";
 import type { Tree } from "../../core/model/tree.ts";
-import { isGlob } from "../../core/roots/globs.ts";
+import type { Discovery } from "../../core/roots/discovery.ts";
+import { withoutNewGlobs } from "../../core/roots/proposed.ts";
 import { follow, type Layout } from "../../core/roots/symlinks.ts";
 import { join, md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -26,19 +27,25 @@ export async function readRepoConfig(tree: Tree): Promise<RepoConfig> {
   return atlantisFile ? parseAtlantisFile(await readFile(tree, layout, atlantisFile), atlantisFile, own) : own;
 }
 
-/** What would be wrong with the config once these changes merge. `tree` has them. */
-export async function checkConfigEdits(tree: Tree, changedPaths: readonly string[]): Promise<Text[]> {
+/** What a PR does to the config: the paths that it changes, the roots that would result, and what would be wrong. */
+export type ConfigEdits = { paths: string[]; proposed?: Discovery; problems: Text[] };
+
+/** `tree` has the changes, and `current` is the default branch's config. */
+export async function readConfigEdits(
+  tree: Tree,
+  changedPaths: readonly string[],
+  current: RepoConfig,
+  options: { baseBranch?: string } = {},
+): Promise<ConfigEdits> {
   const layout = await readLayout(tree);
-  const changed = new Set<string | undefined>(changedPaths);
   const ways = [...leadlineFiles, ...atlantisFiles].map((file) => follow(layout, file));
-  if (!ways.some(({ real, via }) => [real, ...via].some((path) => changed.has(path)))) return [];
+  const paths = changedPaths.filter((path) => ways.some(({ real, via }) => path === real || via.includes(path)));
+  if (paths.length === 0) return { paths, problems: [] };
   try {
-    const config = await readRepoConfig(tree);
-    // A glob can be written to take for ever, and these are not merged yet, so none of them is run.
-    const roots = config.roots.filter(({ dir }) => !config.atlantis || !isGlob(dir));
-    return (await discoverRoots(tree, { ...config, ignore: [], roots })).problems;
+    const proposed = await discoverRoots(tree, withoutNewGlobs(await readRepoConfig(tree), current), options);
+    return { paths, proposed, problems: proposed.problems };
   } catch (error) {
-    if (error instanceof UserError) return [join([error.reason, error.next], " ")];
+    if (error instanceof UserError) return { paths, problems: [join([error.reason, error.next], " ")] };
     throw error;
   }
 }

@@ -1,7 +1,15 @@
 import { posix } from "node:path";
 import type { RepoConfig } from "../../core/config/repo-config.ts";
 import type { Tree } from "../../core/model/tree.ts";
-import { isDownloaded, isModuleFile, isVarFile, lockFile, versionFiles } from "../../core/roots/file-kinds.ts";
+import {
+  isDownloaded,
+  isModuleFile,
+  isTerragruntUnit,
+  isVarFile,
+  lockFile,
+  mayBeTerragrunt,
+  versionFiles,
+} from "../../core/roots/file-kinds.ts";
 import { emptyHclFile, type HclFile, maxHclBytes } from "../../core/roots/hcl-file.ts";
 import type { Contents } from "../../core/roots/snapshot.ts";
 import { follow, type Layout } from "../../core/roots/symlinks.ts";
@@ -22,33 +30,40 @@ export async function readContents(tree: Tree, config: RepoConfig): Promise<Cont
   const isNeeded = (path: string): boolean =>
     isModuleFile(path) || isVarFile(path) || isVersionFile(path) || names.has(posix.basename(path));
 
-  const hcl = new Map<string, HclFile>();
-  // A symlink's own name says what kind of file its target is.
-  const nameByReal = new Map<string, string>();
-  let totalBytes = 0;
-  for (const path of tree.entries.keys().filter((each) => isNeeded(each) && !isDownloaded(each))) {
-    const real = layout.links.has(path) ? follow(layout, path).real : path;
-    const entry = tree.entries.get(real ?? "");
-    if (real === undefined || entry?.kind !== "file" || nameByReal.has(real)) continue;
-    if (entry.sizeBytes > maxHclBytes) {
-      hcl.set(real, emptyHclFile("size"));
-    } else {
-      nameByReal.set(real, path);
-      totalBytes += entry.sizeBytes;
-    }
-  }
-  if (totalBytes > maxTotalBytes) {
+  const paths = [...tree.entries.keys()].filter((path) => !isDownloaded(path));
+  const forTofu = realFiles(layout, paths.filter(isNeeded));
+  const forTerragrunt = realFiles(layout, paths.some(isTerragruntUnit) ? paths.filter(mayBeTerragrunt) : []);
+
+  const sizeOf = (real: string): number => tree.entries.get(real)?.sizeBytes ?? 0;
+  const wanted = [...new Set([...forTofu.keys(), ...forTerragrunt.keys()])];
+  const readable = wanted.filter((real) => sizeOf(real) <= maxHclBytes);
+  if (readable.reduce((sum, real) => sum + sizeOf(real), 0) > maxTotalBytes) {
     const next = md`Move generated or vendored modules out of it.`;
     throw new UserError(md`The repository holds more than ${maxTotalBytes / 2 ** 20} MiB of HCL, the limit.`, { next });
   }
 
+  const tooLarge = wanted.filter((real) => sizeOf(real) > maxHclBytes);
+  const hcl = new Map(tooLarge.map((real) => [real, emptyHclFile("size")]));
+  const terragrunt = new Map<string, HclFile>();
   const texts = new Map<string, string>();
-  for await (const [real, bytes] of takingTurns(await tree.read([...nameByReal.keys()]))) {
-    const name = nameByReal.get(real) ?? real;
+  for await (const [real, bytes] of takingTurns(await tree.read(readable))) {
+    const name = forTofu.get(real);
+    if (forTerragrunt.has(real)) terragrunt.set(real, await readHcl(real, bytes, "terragrunt"));
+    if (name === undefined) continue;
     if (isVersionFile(name)) texts.set(real, decode(bytes));
     else hcl.set(real, await readHcl(name, bytes));
   }
-  return { ...layout, hcl, texts };
+  return { ...layout, hcl, terragrunt, texts };
+}
+
+/** Each file's name by its real path. A symlink's own name says what kind of file its target is. */
+function realFiles(layout: Layout, paths: readonly string[]): Map<string, string> {
+  const nameByReal = new Map<string, string>();
+  for (const path of paths) {
+    const real = (layout.links.has(path) ? follow(layout, path).real : path) ?? "";
+    if (layout.entries.get(real)?.kind === "file" && !nameByReal.has(real)) nameByReal.set(real, path);
+  }
+  return nameByReal;
 }
 
 export async function readLayout(tree: Tree): Promise<Layout> {

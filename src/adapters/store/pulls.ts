@@ -83,3 +83,16 @@ export async function pullsWaitedFor(db: Db): Promise<PullRef[]> {
     .where((where) => where.and({ "links.kind": "companion", "pulls.state": "open" }))
     .execute();
 }
+
+/** The repository's other PRs, in any state, that were last seen with this head. */
+export async function pullsWithHead(db: Db, { ref, head }: PullRecord): Promise<PullRecord[]> {
+  const rows = await db
+    .selectFrom("pulls")
+    .select("record_json")
+    .where("repo", "=", ref.repo)
+    .where("pull", "!=", ref.number)
+    .where("record_json", "like", `%"head":"${head}"%`)
+    .orderBy("pull")
+    .execute();
+  return rows.map((row) => fromJson<PullRecord>(row.record_json)).filter((other) => other.head === head);
+}

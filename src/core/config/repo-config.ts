@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Root } from "../model/root.ts";
 import type { EnginePin } from "../roots/discovery.ts";
+import { isWithin } from "../roots/paths.ts";
 import type { Text } from "../text/text.ts";
 import { repoSchema } from "./repo-schema.ts";
 
@@ -36,3 +37,8 @@ export type ListedRoot = Omit<Root, "name"> & {
 };
 
 export const defaultConfig: RepoConfig = { ...repoSchema.parse({}), files: [], roots: [], findsRoots: true };
+
+/** A file in a folder of policies, or a submodule that holds one. */
+export function isPolicyPath(path: string, { policies }: RepoConfig): boolean {
+  return policies.some((dir) => isWithin(path, dir) || isWithin(dir, path));
+}

@@ -2,8 +2,11 @@ import type { OperatorConfig } from "../config/operator.ts";
 import type { RepoConfig } from "../config/repo-config.ts";
 import { gcpBindingFor, type Grantee } from "../egress/grant.ts";
 import type { Engine, Root } from "../model/root.ts";
+import type { Tree } from "../model/tree.ts";
 import { coverage } from "../owners/coverage.ts";
 import { distinct, type Ownership, type RootFiles } from "../owners/ownership.ts";
+import { explainUnplannable } from "../report/unplannable.ts";
+import { allUnplannable } from "../roots/affected.ts";
 import { flawText } from "../roots/describe.ts";
 import { type Discovery, declaredVersions } from "../roots/discovery.ts";
 import { pickEngine } from "../roots/engine.ts";
@@ -29,17 +32,20 @@ export function judgeConfig({ files, atlantis }: RepoConfig): Diagnosis[] {
   return found;
 }
 
-export function judgeRoots(discovery: Discovery, { atlantis }: RepoConfig): Diagnosis[] {
+export function judgeRoots(discovery: Discovery, config: RepoConfig, tree: Tree): Diagnosis[] {
+  const { atlantis } = config;
   const { roots, facts, problems, flaws } = discovery;
   const told = new Set([...problems, ...(atlantis?.refused ?? []), ...flaws.map(flawText)].map(({ plain }) => plain));
   const refusals = roots.flatMap(({ name }) => facts.get(name)?.refusal ?? []).filter(({ plain }) => !told.has(plain));
   const local = roots.filter((root) => (declaredVersions(discovery, root).backend?.type ?? "local") === "local");
 
-  const found = [
-    roots.length > 0
-      ? ok("roots", md`${counted(roots.length, "root")}: ${namesOf(roots)}.`)
-      : warning("roots", md`There is no root.`, md`Add a backend block, or list a directory under ${"roots"}.`),
-  ];
+  const found = explainUnplannable(allUnplannable(discovery, tree), config, 20).map(({ reason, next }) =>
+    warning("roots", md`${reason} A PR that changes this stays pending.`, next),
+  );
+  if (roots.length > 0) found.unshift(ok("roots", md`${counted(roots.length, "root")}: ${namesOf(roots)}.`));
+  if (found.length === 0) {
+    found.push(warning("roots", md`There is no root.`, md`Add a backend block, or list a directory under ${"roots"}.`));
+  }
   if (problems.length > 0) {
     // Atlantis puts up with a project that is gone, and so does leadline with Atlantis's file.
     const judge = atlantis ? warning : failed;

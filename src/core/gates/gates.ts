@@ -11,10 +11,12 @@ import { planned } from "./planned.ts";
 import { policies } from "./policies.ts";
 import { rootLock } from "./root-lock.ts";
 import { rootOrder } from "./root-order.ts";
+import { unplannable } from "./unplannable.ts";
 
 /** In the order in which comments list them. */
 const gates: Gate[] = [
   planned,
+  unplannable,
   rootLock,
   approval,
   draft,

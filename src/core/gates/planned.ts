@@ -14,6 +14,7 @@ export function planned({ record, roots }: GateFacts): Verdict[] {
 }
 
 function lackOf(entry: RootRecord, head: string): Lack | undefined {
+  if (entry.unplannable) return undefined;
   if (entry.obstacle) return entry.isDeleted ? "deleted" : "obstacle";
   if (entry.tried?.head !== head) return "unplanned";
   if (entry.tried.hasFailed) return entry.tried.isOurFault ? "our-fault" : "failed";

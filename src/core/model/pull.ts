@@ -72,3 +72,11 @@ export function pullText(ref: PullRef): Text {
 export function isSamePull(a: PullRef, b: PullRef): boolean {
   return a.repo === b.repo && a.number === b.number;
 }
+
+export function ownerOf(repo: string): string {
+  return repo.slice(0, repo.indexOf("/"));
+}
+
+export function isSameOwner(a: PullRef, b: PullRef): boolean {
+  return ownerOf(a.repo) === ownerOf(b.repo);
+}

@@ -3,6 +3,7 @@ import type { Fingerprint } from "../fingerprint/fingerprint.ts";
 import type { Link } from "../links/links.ts";
 import type { Counts } from "../plan/plan.ts";
 import type { RootReport } from "../report/plan/comment.ts";
+import type { Cause } from "../roots/unplannable.ts";
 import type { Text } from "../text/text.ts";
 import type { Pull, PullRef } from "./pull.ts";
 import type { Root } from "./root.ts";
@@ -34,6 +35,8 @@ export type PullRecord = {
   gates?: Text;
   /** Whether it ever had to wait as a companion, so that its status must be cleared. */
   hasWaited: boolean;
+  /** Whether it waits as a companion now. */
+  isWaiting?: boolean;
 };
 
 export type RootRecord = {
@@ -42,6 +45,8 @@ export type RootRecord = {
   paths: string[];
   /** Why it cannot be planned at all. */
   obstacle?: Text;
+  /** Set if this is no root, but infrastructure that leadline cannot plan. Only a waiver turns it green. */
+  unplannable?: Cause;
   isDeleted: boolean;
   /** Whether it is planned without being named. */
   isAutomatic: boolean;

@@ -3,8 +3,10 @@ import { isHeld, type RootLock } from "../model/lock.ts";
 import { isSamePull } from "../model/pull.ts";
 import type { PullRecord, RootRecord } from "../model/record.ts";
 import type { Root } from "../model/root.ts";
-import { affectedRoots } from "../roots/affected.ts";
+import { causeText } from "../report/unplannable.ts";
+import { type AffectedUnplannable, affectedRoots } from "../roots/affected.ts";
 import type { Discovery } from "../roots/discovery.ts";
+import { plainRoot } from "../roots/locate.ts";
 import { applyOrder } from "../roots/order.ts";
 import { md } from "../text/text.ts";
 import { movedTo } from "./moves.ts";
@@ -20,7 +22,7 @@ export type Change = {
 
 /** The roots that the PR affects now, each with what was known of it. */
 export function reconcileRoots(known: readonly RootRecord[], change: Change): RootRecord[] {
-  const { affected, deleted } = affectedRoots(change);
+  const { affected, deleted, unplannable } = affectedRoots(change);
   const moved = deleted.map(({ root, paths }) => ({ root: movedTo(root, change) ?? root, paths }));
   const reached = Map.groupBy([...moved, ...affected], ({ root }) => root.name);
   const pathsOf = ({ name }: Root): string[] => [...new Set(reached.get(name)?.flatMap(({ paths }) => paths))];
@@ -30,10 +32,40 @@ export function reconcileRoots(known: readonly RootRecord[], change: Change): Ro
   const ticked = change.after.roots.filter((root) => root.isOptIn && isTicked(root, change));
 
   const all = [...staying, ...ticked, ...[...moved, ...affected].map(({ root }) => root)];
+  const held = unplannable.map((one) => describeUnplannable(one, knownByName.get(one.name)));
   const entries = [...new Map(all.map((root) => [root.name, root])).values()]
+    .filter(({ name }) => !unplannable.some((one) => one.name === name))
     .sort((a, b) => a.name.localeCompare(b.name, "en"))
     .map((root) => describe(root, knownByName.get(root.name), pathsOf(root), change));
+  return [...applyOrder(entries.map((entry) => ({ ...entry.root, entry }))).map(({ entry }) => entry), ...held];
+}
+
+/** Once a PR is merged, so is its config, and what that lists can be planned. */
+export function withMergedEntries(known: readonly RootRecord[], change: Change): RootRecord[] {
+  const entries = known.flatMap((entry) => {
+    const { unplannable, root, paths } = entry;
+    const listed = change.after.roots.filter(({ name, dir }) =>
+      unplannable === "unlisted" ? dir === root.dir : name === root.name,
+    );
+    return unplannable && listed.length > 0 ? listed.map((one) => describe(one, entry, paths, change)) : [entry];
+  });
   return applyOrder(entries.map((entry) => ({ ...entry.root, entry }))).map(({ entry }) => entry);
+}
+
+function describeUnplannable({ name, dir, cause, paths }: AffectedUnplannable, known?: RootRecord): RootRecord {
+  const own = { root: plainRoot(dir, name), paths, obstacle: causeText(cause, [name]), unplannable: cause };
+  // A waiver of a root was given for another reason.
+  const waivers = known?.unplannable ? {} : { waivers: [], isWaived: false };
+  return {
+    shown: [],
+    waivers: [],
+    isWaived: false,
+    ...known,
+    ...waivers,
+    ...own,
+    isDeleted: false,
+    isAutomatic: false,
+  };
 }
 
 export function describe(last: Root, known: RootRecord | undefined, paths: string[], change: Change): RootRecord {
@@ -46,6 +78,7 @@ export function describe(last: Root, known: RootRecord | undefined, paths: strin
     waivers: [],
     isWaived: false,
     ...known,
+    ...(known?.unplannable && { unplannable: undefined, tried: undefined, waivers: [], isWaived: false }),
     root,
     paths,
     obstacle: current ? facts?.refusal : orphaned,

@@ -26,6 +26,7 @@ export function showPlans(record: PullRecord, showing: Showing): PullRecord {
   const keptKey = how === "edit" || (how === "if-news" && !hasNews) ? last?.key : undefined;
 
   const shown = record.roots.map((entry) => {
+    if (entry.unplannable) return { entry };
     const [made, before] = [fresh.get(entry.root.name), lastReports.get(entry.root.name)];
     // What was approved and applied stays on the PR, and is not edited into "no changes".
     const isHistory = keptKey !== undefined && before && entry.applied && !(made && isNews(entry, made, before));
@@ -35,7 +36,13 @@ export function showPlans(record: PullRecord, showing: Showing): PullRecord {
   return {
     ...record,
     roots: shown.map(({ entry }) => entry),
-    comment: { key: keptKey ?? revision, revision, runId, opening, reports: shown.map(({ report }) => report) },
+    comment: {
+      key: keptKey ?? revision,
+      revision,
+      runId,
+      opening,
+      reports: shown.flatMap(({ report }) => report ?? []),
+    },
   };
 }
 

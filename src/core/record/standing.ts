@@ -3,6 +3,7 @@ import type { PullRecord, RootRecord } from "../model/record.ts";
 /** Where a root is on its way to green. */
 export type Standing =
   | "waived"
+  | "unplannable"
   | "blocked"
   | "unplanned"
   | "plan-failed"
@@ -18,6 +19,7 @@ export type Standing =
 export function standingOf(entry: RootRecord, head: string): Standing {
   const { tried, plan, applied } = entry;
   if (entry.isWaived) return "waived";
+  if (entry.unplannable) return "unplannable";
   if (entry.obstacle) return "blocked";
   if (tried?.head !== head || tried.isOutdated) return "unplanned";
   if (tried.hasFailed || !plan) return "plan-failed";
@@ -35,9 +37,14 @@ export function hasPassed({ applied }: RootRecord): boolean {
   return applied?.outcome === "verified" || applied?.outcome === "warnings";
 }
 
-/** Whether `leadline/apply` is earned. */
+/** Whether the PR's own work is done. */
 export function isDone(record: PullRecord): boolean {
   return record.problems.length === 0 && record.roots.every((entry) => isGreen(standingOf(entry, record.head)));
+}
+
+/** Whether `leadline/apply` is earned. */
+export function isMergeable(record: PullRecord): boolean {
+  return isDone(record) && !record.isWaiting;
 }
 
 /** The roots that an `/apply` would move on. */

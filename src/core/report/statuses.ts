@@ -1,9 +1,9 @@
 import type { RepoConfig } from "../config/repo-config.ts";
 import type { Blocker, Leader } from "../gates/gate.ts";
 import { leaderText } from "../gates/leaders.ts";
-import type { Status } from "../model/pull.ts";
+import { pullText, type Status } from "../model/pull.ts";
 import type { PullRecord, RootRecord } from "../model/record.ts";
-import { hasPassed, isDone, type Standing, standingOf } from "../record/standing.ts";
+import { hasPassed, isDone, isMergeable, type Standing, standingOf } from "../record/standing.ts";
 import { counted, join, md, series, type Text } from "../text/text.ts";
 import { applyCommand } from "./footer.ts";
 
@@ -13,8 +13,26 @@ export function planStatus(record: PullRecord, config: RepoConfig): Status {
   return toStatus("leadline/plan", planState(record, config));
 }
 
-export function applyStatus(record: PullRecord, config: RepoConfig, blockers: readonly Blocker[]): Status {
-  return toStatus("leadline/apply", applyState(record, config, blockers));
+/** What can keep `leadline/apply` pending on a PR whose own work is done. */
+export type Others = {
+  leaders: readonly Leader[];
+  /** The open PRs that have the same head, and so the same statuses. */
+  twins: readonly PullRecord[];
+};
+
+export function applyStatus(
+  record: PullRecord,
+  config: RepoConfig,
+  blockers: readonly Blocker[],
+  { leaders, twins }: Others = { leaders: [], twins: [] },
+): Status {
+  const own = applyState(record, config, blockers);
+  if (own[0] !== "success") return toStatus("leadline/apply", own);
+  const companion = companionStatus(leaders);
+  if (companion.state === "pending" && record.state === "open") return { ...companion, context: "leadline/apply" };
+  const twin = twins.find((other) => other.isManaged && !isMergeable(other));
+  const shared = twin && md`This commit is also the head of ${pullText(twin.ref)}, which is not done: push another`;
+  return toStatus("leadline/apply", shared ? ["pending", shared] : own);
 }
 
 export function companionStatus(leaders: readonly Leader[]): Status {
@@ -57,6 +75,8 @@ function planState(record: PullRecord, config: RepoConfig): Said {
   if (failed.length > 0) return ["error", md`leadline failed while planning ${names(failed)}: comment /plan`];
   const unplanned = standing(record, "unplanned");
   if (unplanned.some(({ root }) => !root.isOptIn)) return ["pending", notPlanned(config)];
+  const [unplannable] = standing(record, "unplannable");
+  if (unplannable?.obstacle) return ["pending", unplannable.obstacle];
 
   const deleted = record.roots.filter(({ isDeleted }) => isDeleted);
   const notes = [

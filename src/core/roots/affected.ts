@@ -1,20 +1,25 @@
 import { posix } from "node:path";
 import type { Root } from "../model/root.ts";
+import type { Tree } from "../model/tree.ts";
 import type { Text } from "../text/text.ts";
 import { flawText, isOverLimit } from "./describe.ts";
 import type { Discovery, RootFacts } from "./discovery.ts";
-import { isAutoVarFile, isDownloaded, isForPeople, isHcl, isModuleFile } from "./file-kinds.ts";
+import { isDownloaded, isHcl, isSample, isSettingsFile } from "./file-kinds.ts";
 import { isIncluded } from "./globs.ts";
 import { append, isWithin, upwardsFrom } from "./paths.ts";
-import type { Input } from "./reach.ts";
+import { readerFinder, rootFinder } from "./reached.ts";
+import type { Unplannable } from "./unplannable.ts";
 
 /** `paths` are the changed paths that reach the root. */
 export type AffectedRoot = { root: Root; paths: string[]; refusal?: Text; autoplan: boolean };
+
+export type AffectedUnplannable = Unplannable & { paths: string[] };
 
 export type Affected = {
   affected: AffectedRoot[];
   /** Roots whose directory or backend block is gone, which leaves their resources orphaned. */
   deleted: { root: Root; paths: string[] }[];
+  unplannable: AffectedUnplannable[];
   /** Changed HCL that reaches no root and is not ignored. */
   unreached: string[];
 };
@@ -23,23 +28,77 @@ type Change = { before: Discovery; after: Discovery; changedPaths: readonly stri
 
 /** `changedPaths` must hold both ends of a rename. Both trees are asked, so that what is gone still counts. */
 export function affectedRoots({ before, after, changedPaths }: Change): Affected {
-  const finders = [...new Set([before, after])].map(rootFinder);
+  const trees = [...new Set([before, after])];
+  const rootFinders = trees.map(rootFinder);
+  const otherFinders = trees.map((tree) => readerFinder(tree, tree.unplannable));
   const pathsByRoot = new Map<string, string[]>();
+  const unplannable = new Map<string, AffectedUnplannable>();
+  const hold = ({ name, dir, cause }: Unplannable, paths: readonly string[]): void =>
+    void unplannable.set(name, {
+      name,
+      dir,
+      cause,
+      paths: [...new Set([...(unplannable.get(name)?.paths ?? []), ...paths])],
+    });
+
   const unreached: string[] = [];
   for (const path of new Set(changedPaths)) {
-    const names = new Set(finders.flatMap((find) => find(path)));
-    for (const name of names) append(pathsByRoot, name, path);
-    if (names.size === 0 && isHcl(path) && !isDownloaded(path) && !isIncluded(after.ignore, path)) unreached.push(path);
+    const roots = rootFinders.flatMap((find) => find(path));
+    for (const name of new Set(roots.map((root) => root.name))) append(pathsByRoot, name, path);
+    const isRefused = roots.some(({ name, dir }) => isWithin(path, dir) && after.facts.get(name)?.refusal);
+    const others = isRefused ? [] : otherFinders.flatMap((find) => find(path));
+    for (const other of others.flatMap((one) => asItStands(one, after))) hold(other, [path]);
+
+    if (roots.length > 0 || !isHcl(path) || isDownloaded(path) || isIncluded(after.ignore, path)) continue;
+    unreached.push(path);
+    const stray = others.length === 0 ? strayAt(path, trees) : undefined;
+    if (stray) hold(stray, [path]);
   }
 
-  const result: Affected = { affected: [], deleted: [], unreached };
+  const result: Omit<Affected, "unplannable"> = { affected: [], deleted: [], unreached };
   for (const root of [...after.roots, ...before.roots.filter(({ name }) => !after.facts.has(name))]) {
     const paths = pathsByRoot.get(root.name);
-    const facts = after.facts.get(root.name) ?? (paths && factsIfUnreadable(root, before, after));
-    if (paths && facts) result.affected.push({ root, paths, refusal: facts.refusal, autoplan: facts.autoplan });
-    else if (paths) result.deleted.push({ root, paths });
+    if (!paths) continue;
+    const facts = after.facts.get(root.name) ?? factsIfUnreadable(root, before, after);
+    const successors = facts ? [] : after.unplannable.filter((other) => takesOver(other, root));
+    for (const successor of successors) hold(successor, paths);
+    if (facts) result.affected.push({ root, paths, refusal: facts.refusal, autoplan: facts.autoplan });
+    else if (successors.length === 0) result.deleted.push({ root, paths });
   }
-  return result;
+  return { ...result, unplannable: [...unplannable.values()] };
+}
+
+/** All that a PR would be held for, if it changed every file of this tree. */
+export function allUnplannable(discovery: Discovery, { entries }: Pick<Tree, "entries">): Unplannable[] {
+  return affectedRoots({ before: discovery, after: discovery, changedPaths: [...entries.keys()] }).unplannable;
+}
+
+/** A directory that gets its first HCL or a backend is planned from then on. One that the PR lists goes by its entry. */
+function asItStands(was: Unplannable, after: Discovery): Unplannable[] {
+  if (was.cause !== "no-hcl" && was.cause !== "unlisted") return [was];
+  if (after.roots.some(({ dir }) => dir === was.dir)) return [];
+  const entries = after.unplannable.filter(({ dir, cause }) => dir === was.dir && cause === "new-entry");
+  return entries.length > 0 ? entries : [was];
+}
+
+/** Such a root is not deleted: something that leadline cannot plan stands in its place. */
+function takesOver({ name, dir, cause }: Unplannable, root: Root): boolean {
+  return dir === root.dir && (cause === "terragrunt" ? name === dir : cause.endsWith("-entry"));
+}
+
+/** HCL that nothing is known to use, and that may still be someone's infrastructure. */
+function strayAt(path: string, trees: readonly Discovery[]): Unplannable | undefined {
+  const place = { name: path, dir: posix.dirname(path) };
+  if (isSample(path)) return undefined;
+  const isUnread = trees.some(({ flaws }) => flaws.some((file) => file.path === path && file.flaw !== "syntax"));
+  if (isUnread) return { ...place, cause: "unreadable" };
+  if (!isSettingsFile(path)) return undefined;
+
+  // Some script passes it to tofu, unless it belongs to a module that is no root.
+  const home = upwardsFrom(path).find((dir) => trees.some(({ moduleDirs }) => moduleDirs.has(dir)));
+  const isRun = (tree: Discovery): boolean =>
+    [...tree.roots, ...tree.unplannable].some(({ dir }) => home === undefined || dir === home);
+  return trees.some(isRun) ? { ...place, cause: "unused-settings" } : undefined;
 }
 
 /** A root whose backend block may be in a file that can no longer be read is broken, not deleted. */
@@ -48,51 +107,4 @@ function factsIfUnreadable(root: Root, before: Discovery, after: Discovery): Roo
   const flaws = after.flaws.filter(({ path }) => posix.dirname(path) === root.dir);
   const overLimit = flaws.find(isOverLimit);
   return facts && flaws.length > 0 ? { ...facts, refusal: overLimit ? flawText(overLimit) : facts.refusal } : undefined;
-}
-
-/** Gives the names of the roots that a path reaches. Only what is at or above the path is looked at. */
-function rootFinder(discovery: Discovery): (path: string) => string[] {
-  const places = discovery.roots.flatMap((root) => {
-    const { inputs = [], watch = [] } = discovery.facts.get(root.name) ?? {};
-    return [
-      ...inputs.map((input) => ({ at: input.path, root, watch, input })),
-      ...watch.map(({ base }) => ({ at: base, root, watch, input: undefined })),
-    ];
-  });
-  const placesByPath = Map.groupBy(places, ({ at }) => at);
-  const rootDirs = new Set(discovery.roots.map(({ dir }) => dir));
-
-  return (path) => {
-    const around = upwardsFrom(path);
-    const context = {
-      path,
-      owner: around.find((dir) => rootDirs.has(dir)),
-      isIgnored: !!isIncluded(discovery.ignore, path),
-    };
-    return around
-      .flatMap((at) => placesByPath.get(at) ?? [])
-      .filter(({ root, watch, input }) => isIncluded(watch, path) ?? (input && covers(root, input, context)))
-      .map(({ root }) => root.name);
-  };
-}
-
-/** `owner` is the directory of the nearest root around the path. */
-type PathContext = { path: string; owner: string | undefined; isIgnored: boolean };
-
-function covers(root: Root, input: Input, { path, owner, isIgnored }: PathContext): boolean {
-  if (input.path === path) return true;
-  switch (input.kind) {
-    case "read":
-      return true;
-    case "module":
-      return posix.dirname(path) === input.path && isModuleFile(path);
-    case "vars":
-      return posix.dirname(path) === input.path && isAutoVarFile(path);
-    case "guess": {
-      if (isIgnored) return false;
-      if (input.ending !== "" && path.endsWith(input.ending)) return true;
-      const isAnotherRoots = owner !== undefined && !isWithin(input.path, owner) && owner !== root.dir;
-      return !isAnotherRoots && !isForPeople(path) && !isHcl(path);
-    }
-  }
 }

@@ -2,7 +2,7 @@ import type { Root } from "../model/root.ts";
 import { md, type Text } from "../text/text.ts";
 import type { DeclaredVersions, Discovery, EnginePin, RootFacts } from "./discovery.ts";
 import { lockFile, versionFiles } from "./file-kinds.ts";
-import { pathRules } from "./globs.ts";
+import { mayMatchInside, pathRules } from "./globs.ts";
 import { maxHclBytes, maxHclDepth } from "./hcl-file.ts";
 import type { Located } from "./locate.ts";
 import { type ModuleTree, moduleTree } from "./module-tree.ts";
@@ -11,15 +11,19 @@ import { backendFiles, inputsOf } from "./reach.ts";
 import { hclAt, type Snapshot } from "./snapshot.ts";
 import { follow } from "./symlinks.ts";
 
-export function describeRoot(snapshot: Snapshot, root: Located): RootFacts {
+type Described = Root & Pick<Located, "autoplan" | "watch" | "pin" | "refusal">;
+
+export function describeRoot(snapshot: Snapshot, root: Described): RootFacts {
+  const watch = pathRules(root.dir, root.watch);
+  const watchedSubmodules = snapshot.submodules.filter((path) => watch.some((rule) => mayMatchInside(rule, path)));
   const tree = moduleTree(snapshot, root.dir);
   const search = root.pin?.version ? { paths: [], pin: undefined } : findVersionFile(snapshot, root.dir);
   const overLimit = tree.modules.flatMap(({ flaws }) => flaws).find(isOverLimit);
   return {
     autoplan: root.autoplan,
     refusal: root.refusal ?? (overLimit && flawText(overLimit)),
-    inputs: inputsOf(snapshot, root, tree, search.paths),
-    watch: pathRules(root.dir, root.watch),
+    inputs: inputsOf(snapshot, root, tree, [...search.paths, ...watchedSubmodules]),
+    watch,
     engine: {
       pin: root.pin ? { ...root.pin, version: root.pin.version ?? search.pin?.version } : search.pin,
       constraints: tree.modules.flatMap(({ requiredVersions }) => requiredVersions),
@@ -33,7 +37,7 @@ type FlawedFile = Discovery["flaws"][number];
 
 /** A syntax error is left for tofu to report, which says it better. */
 export function isOverLimit({ flaw }: FlawedFile): boolean {
-  return flaw !== "syntax";
+  return flaw === "size" || flaw === "depth";
 }
 
 export function flawText({ path, flaw }: FlawedFile): Text {
@@ -42,6 +46,8 @@ export function flawText({ path, flaw }: FlawedFile): Text {
       return md`${path} is larger than ${maxHclBytes / 2 ** 20} MiB, the limit for a file of HCL. Split it.`;
     case "depth":
       return md`${path} is nested more than ${maxHclDepth} levels deep, the limit for HCL. Flatten it.`;
+    case "lfs":
+      return md`${path} is stored in Git LFS, so what it declares may be missed. Store it in git itself.`;
     case "syntax":
       return md`${path} does not parse, so what it declares may be missed. ${"tofu validate"} says why.`;
   }

@@ -3,6 +3,7 @@ import type { Text } from "../text/text.ts";
 import type { PathRule } from "./globs.ts";
 import type { Backend, Flaw } from "./hcl-file.ts";
 import type { Input } from "./reach.ts";
+import type { UnplannableFacts } from "./unplannable.ts";
 
 /** The roots of one tree. It is worked out anew for each run and never stored. */
 export type Discovery = {
@@ -15,6 +16,9 @@ export type Discovery = {
   /** Module files that could not be read in full. */
   flaws: { path: string; flaw: Flaw }[];
   ignore: PathRule[];
+  unplannable: UnplannableFacts[];
+  /** Every directory that has module files. */
+  moduleDirs: ReadonlySet<string>;
 };
 
 export type RootFacts = {

@@ -24,7 +24,30 @@ export function isAutoVarFile(path: string): boolean {
 /** A file that someone would expect a plan for. */
 export function isHcl(path: string): boolean {
   const name = posix.basename(path);
-  return isModuleFile(name) || isVarFile(name) || name === lockFile || /^terragrunt\.hcl$|\.tfbackend$/.test(name);
+  return isModuleFile(name) || isSettingsFile(name) || name === lockFile || isTerragruntUnit(name);
+}
+
+/** A file that tofu takes as `-var-file` or `-backend-config`. */
+export function isSettingsFile(path: string): boolean {
+  return isVarFile(path) || path.endsWith(".tfbackend");
+}
+
+/** The file that makes its directory a Terragrunt unit or stack. */
+export function isTerragruntUnit(path: string): boolean {
+  return /(^|\/)terragrunt(\.stack)?\.hcl(\.json)?$/.test(path);
+}
+
+/** HCL whose name does not show it to be another tool's. */
+export function mayBeTerragrunt(path: string): boolean {
+  const isAnotherTools = /(^|\/)(\.|docker-bake)[^/]*$|\.(pkr|pkrvars|nomad|tm|tftest|tofutest|tfmock)\.hcl$/.test(
+    path,
+  );
+  return isTerragruntUnit(path) || (path.endsWith(".hcl") && !isAnotherTools);
+}
+
+/** Whether its name or a folder's says that it is only there to be read or tested with. */
+export function isSample(path: string): boolean {
+  return /(^|[/._-])(examples?|samples?|docs|fixtures|testdata)([/._-]|$)/i.test(path);
 }
 
 export function isForPeople(path: string): boolean {

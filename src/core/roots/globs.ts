@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { inRepo, upwardsFrom } from "./paths.ts";
+import { inRepo, isWithin, upwardsFrom } from "./paths.ts";
 
 /** Tests names against globs in order: the last one that matches decides, and one that starts with `!` excludes. */
 export function globMatcher(globs: readonly string[]): (name: string) => boolean {
@@ -31,6 +31,11 @@ export function pathRules(dir: string, globs: readonly string[]): PathRule[] {
 export function isIncluded(rules: readonly PathRule[], path: string): boolean | undefined {
   const rule = rules.findLast(({ matches }) => matches(path));
   return rule && !rule.isExclusion;
+}
+
+/** Whether a rule is aimed at a folder whose files are not known. One that starts at the top is aimed at none. */
+export function mayMatchInside({ isExclusion, base }: PathRule, folder: string): boolean {
+  return !isExclusion && base !== "." && (isWithin(base, folder) || isWithin(folder, base));
 }
 
 export function isGlob(path: string): boolean {

@@ -18,7 +18,7 @@ export type Backend = { type: string; settings: Record<string, string> };
 /** `sources` holds each value that the source could have. It is empty if an override file leaves it alone. */
 export type ModuleCall = { name: string; sources: Template[]; version?: string };
 
-export type Flaw = "syntax" | "size" | "depth";
+export type Flaw = "syntax" | "size" | "depth" | "lfs";
 
 /** What finding roots needs from one file of HCL or its JSON form. */
 export type HclFile = {
@@ -35,6 +35,8 @@ export type HclFile = {
   providers: Record<string, string>;
   /** Of a backend config file. */
   settings: Record<string, string>;
+  /** Of a `.hcl` file: whether it has Terragrunt's blocks. */
+  isTerragrunt?: boolean;
   /** Why the rest may be incomplete. */
   flaw?: Flaw;
 };

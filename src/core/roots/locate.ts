@@ -6,14 +6,14 @@ import { compile, isGlob, isIncluded, pathRules } from "./globs.ts";
 import type { Module } from "./module.ts";
 import { childOf } from "./paths.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { follow } from "./symlinks.ts";
+import { follow, isInSubmodule } from "./symlinks.ts";
 
 /** A root that the config lists or a backend block makes. Its `after` is still as the config spells it. */
 export type Located = ListedRoot & Root & { isPresent: boolean };
 
 /** Listing a directory replaces the root that its backend block would make. */
 export function locateRoots(snapshot: Snapshot, config: RepoConfig): Located[] {
-  const listed = config.roots.flatMap((root) => (config.atlantis ? expandGlob(snapshot, root) : [root]));
+  const listed = listedRoots(snapshot, config);
   const listedDirs = new Set(listed.map(({ dir }) => dir));
   const ignore = pathRules(".", config.ignore);
   const found = [...(config.findsRoots ? snapshot.modules.values() : [])]
@@ -26,6 +26,15 @@ export function locateRoots(snapshot: Snapshot, config: RepoConfig): Located[] {
     .sort((a, b) => Number(a.dir > b.dir) - Number(a.dir < b.dir));
 }
 
+export function listedRoots(snapshot: Snapshot, config: RepoConfig): ListedRoot[] {
+  return config.roots.flatMap((root) => (config.atlantis ? expandGlob(snapshot, root) : [root]));
+}
+
+/** A directory as a root with no settings. */
+export function plainRoot(dir: string, name = dir): Root {
+  return { dir, name, workspace: "default", varFiles: [], backendConfig: [], after: [], isOptIn: false };
+}
+
 /** For a listed root whose directory has no files at all. One with a README may be waiting for its HCL. */
 export function missingDir(snapshot: Snapshot, { dir, place, isPresent }: Located): Text | undefined {
   if (isPresent || snapshot.folders.has(dir)) return undefined;
@@ -34,14 +43,13 @@ export function missingDir(snapshot: Snapshot, { dir, place, isPresent }: Locate
   return md`${place} has the ${"dir"} ${dir}, which is not a directory of the repository. ${next}`;
 }
 
-function isRoot({ linkTargets }: Snapshot, { backend, hasResources }: Module): boolean {
+export function isRoot({ linkTargets }: Snapshot, { backend, hasResources }: Module): boolean {
   // A backend file that roots link to is a shared piece, if its own directory declares nothing.
   return backend !== undefined && (hasResources || !linkTargets.has(backend.path));
 }
 
 function foundRoot({ dir }: Module): ListedRoot {
-  const lists = { varFiles: [], backendConfig: [], after: [], watch: [] };
-  return { ...lists, dir, workspace: "default", isOptIn: false, autoplan: true, place: md`${dir}` };
+  return { ...plainRoot(dir), name: undefined, watch: [], autoplan: true, place: md`${dir}` };
 }
 
 function expandGlob(snapshot: Snapshot, root: ListedRoot): ListedRoot[] {
@@ -52,6 +60,7 @@ function expandGlob(snapshot: Snapshot, root: ListedRoot): ListedRoot[] {
 
 function isPresent(snapshot: Snapshot, { dir, refusal }: ListedRoot): boolean {
   const real = follow(snapshot, dir).real ?? "";
+  if (isInSubmodule(snapshot, dir)) return true;
   // A refused project may be in a language that is not HCL, and must still be refused by name.
   return snapshot.modules.has(real) || (refusal !== undefined && snapshot.folders.has(real));
 }

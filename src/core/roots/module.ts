@@ -71,7 +71,7 @@ function isOverride(path: string): boolean {
   return /(^|[/_])override\.(tf|tofu)(\.json)?$/.test(path);
 }
 
-function localsExpander(locals: ReadonlyMap<string, Template[]>): (template: Template) => Template[] {
+export function localsExpander(locals: ReadonlyMap<string, Template[]>): (template: Template) => Template[] {
   const expanded = new Map<string, Template[]>();
 
   function expand(template: Template, depth = 0): Template[] {

@@ -4,7 +4,7 @@ import { type Template, unknown } from "./hcl-file.ts";
 import type { ModuleTree } from "./module-tree.ts";
 import { childOf, inRepo, isWithin } from "./paths.ts";
 import { hclAt, type Snapshot } from "./snapshot.ts";
-import { follow } from "./symlinks.ts";
+import { follow, isInSubmodule } from "./symlinks.ts";
 
 /** A place where a change can alter a root's plan. */
 export type Input =
@@ -34,7 +34,13 @@ export function inputsOf(snapshot: Snapshot, root: Root, tree: ModuleTree, files
   const mentioned = (paths: readonly Template[], scope: Scope): Input[] =>
     paths.flatMap((path) => mentionInputs(path, scope, hasBlindRead));
 
+  // A module that is not read yet may open any file of the root's.
+  const isPartlyUnread =
+    tree.dirs.some((dir) => isInSubmodule(snapshot, dir)) ||
+    tree.modules.some(({ flaws }) => flaws.some(({ flaw }) => flaw === "lfs"));
+
   return throughLinks(snapshot, [
+    ...(isPartlyUnread ? readInputs(unknown, top) : []),
     { kind: "vars", path: rootDir },
     ...tree.dirs.map((path) => ({ kind: "module", path }) as const),
     ...settings.map((path) => ({ kind: "read", path }) as const),

@@ -6,7 +6,12 @@ import { append, upwardsFrom } from "./paths.ts";
 import { follow, type Layout } from "./symlinks.ts";
 
 /** What was read from a tree, by real path: parsed HCL, and the text of version files. */
-export type Contents = Layout & { hcl: ReadonlyMap<string, HclFile>; texts: ReadonlyMap<string, string> };
+export type Contents = Layout & {
+  hcl: ReadonlyMap<string, HclFile>;
+  /** Empty unless the tree has a Terragrunt unit. */
+  terragrunt: ReadonlyMap<string, HclFile>;
+  texts: ReadonlyMap<string, string>;
+};
 
 /** A tree's contents, indexed so that the work for one root does not grow with the repository. */
 export type Snapshot = Contents & {
@@ -19,6 +24,7 @@ export type Snapshot = Contents & {
   /** The symlinks at any depth under each folder. */
   linksByFolder: ReadonlyMap<string, string[]>;
   linkTargets: ReadonlySet<string | undefined>;
+  submodules: string[];
 };
 
 export function takeSnapshot(contents: Contents): Snapshot {
@@ -41,6 +47,7 @@ export function takeSnapshot(contents: Contents): Snapshot {
     modulesByFolder: byFolder(callable),
     linksByFolder: byFolder(links),
     linkTargets: new Set(links.map((link) => follow(contents, link).real)),
+    submodules: paths.filter((path) => contents.entries.get(path)?.kind === "submodule"),
   };
 }
 

@@ -27,3 +27,8 @@ export function follow({ entries, links }: Layout, path: string): Followed {
   }
   return { real, via };
 }
+
+/** Whether the way to this path enters a submodule whose files the tree does not hold. */
+export function isInSubmodule(layout: Layout, path: string): boolean {
+  return follow(layout, path).via.some((step) => layout.entries.get(step)?.kind === "submodule");
+}

@@ -13,6 +13,7 @@ import { listenOnLoopback } from "../loopback.ts";
 import { ApiError, found, type Reply } from "./call.ts";
 import { type Caller, identify } from "./caller.ts";
 import { answerGit, gitPath } from "./git-transport.ts";
+import { answerLfs, lfsPath } from "./lfs.ts";
 import { matchRoute } from "./router.ts";
 import { accountOf, type Permissions, permissionsSchema, type Site } from "./site.ts";
 import { startWebhooks, type WebhookInterceptor } from "./webhooks.ts";
@@ -86,6 +87,7 @@ async function emptySite(url: string, options: GitHubOptions): Promise<Site> {
     accounts: new Map(),
     repos: new Map(),
     tokens: new Map(),
+    lfs: { objects: new Map(), links: new Map() },
     webhooks: startWebhooks({ url: options.webhookUrl, secret, now, intercept: options.interceptWebhook }),
     inTurn: pLimit(1),
     now,
@@ -121,6 +123,7 @@ async function answer(site: Site, request: IncomingMessage, { intercept }: GitHu
 
   async function handle(): Promise<Reply> {
     if (!match && gitPath.test(path)) return answerGit(site, { caller, url, headers, bytes });
+    if (!match && lfsPath.test(path)) return answerLfs(site, { method, caller, url, headers, bytes });
     if (caller.kind === "rejected") throw new ApiError(401, caller.reason);
     if (body instanceof ApiError) throw body;
     return found(match).answer({ site, caller, url, body });

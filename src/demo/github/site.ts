@@ -12,6 +12,8 @@ export type Site = {
   accounts: Map<string, Account>;
   repos: Map<string, Repo>;
   tokens: Map<string, Token>;
+  /** Objects by `REPO-ID/OID`, and that key by each link that was handed out. */
+  lfs: { objects: Map<string, Buffer>; links: Map<string, string> };
   webhooks: Webhooks;
   /** Whatever moves a ref takes its turn here, so that each move has one author and one `before`. */
   inTurn: LimitFunction;

@@ -2,7 +2,8 @@ import { linksOf } from "../../core/approval/timeline.ts";
 import type { RootSelector } from "../../core/commands/command.ts";
 import { type RootRecord, shortSha } from "../../core/model/record.ts";
 import type { Ask } from "../../core/model/run.ts";
-import { describe } from "../../core/record/reconcile.ts";
+import { describe, withMergedEntries } from "../../core/record/reconcile.ts";
+import { unplannableText } from "../../core/report/unplannable-notice.ts";
 import { paragraphs } from "../../core/text/blocks.ts";
 import { empty, md, series } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -14,10 +15,12 @@ import { type Case, changeOf } from "../pull/record.ts";
 import { settle } from "../pull/settle.ts";
 import { namedRoots } from "./named-roots.ts";
 
-export async function plan(job: Job, found: Case, selectors: readonly RootSelector[], ask: Ask): Promise<Effects> {
-  const { view } = found;
+export async function plan(job: Job, opened: Case, selectors: readonly RootSelector[], ask: Ask): Promise<Effects> {
+  const { view } = opened;
   const { pull } = view;
-  const entries = rootsToPlan(found, selectors);
+  const roots = pull.state === "merged" ? withMergedEntries(opened.record.roots, changeOf(view)) : opened.record.roots;
+  const found = { ...opened, record: { ...opened.record, roots } };
+  const entries = rootsToPlan(found, selectors).filter(({ unplannable }) => !unplannable);
   if (entries.length === 0) return nothingToPlan(job, found);
 
   if (pull.state === "open" && !(await wasThereWhenAsked(job, view, ask)) && !(await isPushedByTrusted(job, view))) {
@@ -49,15 +52,16 @@ function rootsToPlan(found: Case, selectors: readonly RootSelector[]): RootRecor
 
 async function nothingToPlan(job: Job, found: Case): Promise<Effects> {
   const { roots, unreached, warnings } = found.record;
-  const optIn = roots.map(({ root }) => root.name);
+  const optIn = roots.filter(({ root }) => root.isOptIn).map(({ root }) => root.name);
   const stray =
     unreached.length > 0
       ? md` No root uses ${series(unreached, { max: 5 })}: a root is a directory with a ${"backend"} block, or one that ${".github/leadline.yml"} lists.`
       : empty;
-  const text =
+  const plain =
     optIn.length > 0
       ? md`This PR affects only opt-in roots. Name them, as in ${`/plan ${optIn.slice(0, 5).join(" ")}`}.`
       : md`This PR affects no root, so there is nothing to plan.${stray}`;
   const effects = await settle(job, found, await gatherFacts(job, found));
+  const text = unplannableText(effects.record ?? found.record, found.view.rules.config) ?? plain;
   return combine(effects, replied(job, { kind: "notice", text: paragraphs([text, ...warnings]) }, "no roots"));
 }

@@ -51,7 +51,7 @@ export async function examineRepository({ tree, name }: Examined, installation: 
   const sources = await readSources(tree, discovery, filesByDir);
   return [
     ...found,
-    ...judgeRoots(discovery, config),
+    ...judgeRoots(discovery, config, tree),
     ...(await examineOwners(tree, discovery, filesByDir, config)),
     ...judgeEngines(discovery, installation.engines),
     ...(await examineAccess(name, discovery, sources, installation)),

@@ -1,3 +1,4 @@
+import { isPolicyPath } from "../../core/config/repo-config.ts";
 import type { PolicyResult } from "../../core/model/record.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
 import type { Plan } from "../../core/plan/plan.ts";
@@ -5,8 +6,9 @@ import { failureText } from "../../core/report/failure.ts";
 import { summaryJson } from "../../core/report/plan/json.ts";
 import type { Summary } from "../../core/report/plan/summary.ts";
 import { decode } from "../../core/text/decode.ts";
-import { prose } from "../../core/text/text.ts";
-import { exportFiles } from "../checkout.ts";
+import { join, prose } from "../../core/text/text.ts";
+import { UserError } from "../../core/text/user-error.ts";
+import { exportFiles } from "../checkout/files.ts";
 import type { Services } from "../job.ts";
 import type { Rules } from "../rules.ts";
 
@@ -22,8 +24,15 @@ export async function checkPolicies(
   if (policyDirs.length === 0 || !summary.hasChanges) return undefined;
 
   await using files = await exportFiles(services, rules, rules.commit);
+  let treeDir: string;
+  try {
+    treeDir = await files.folderWith(async (gaps) => gaps.filter((path) => isPolicyPath(path, rules.config)));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { state: "failed", reason: join([error.reason, error.next], " ") };
+  }
   const input = JSON.stringify({ ...(JSON.parse(decode(json)) as object), leadline: summaryJson(summary) });
-  const outcome = await services.runner.checkPolicies({ treeDir: files.dir, policyDirs, input });
+  const outcome = await services.runner.checkPolicies({ treeDir, policyDirs, input });
   const mask = maskerFor(plan);
   if (outcome.state === "failed") {
     return { state: "failed", reason: prose(failureText(outcome.failure, mask).plain.slice(0, 500)) };

@@ -4,7 +4,7 @@ import type { Leader, LinkedPull } from "../../core/gates/gate.ts";
 import { approvingReviewers, isApprovedByProw } from "../../core/links/approved.ts";
 import { cycleThrough, type LinkGraph } from "../../core/links/cycles.ts";
 import type { Link } from "../../core/links/links.ts";
-import { isSamePull, type Pull, type PullRef, pullKey } from "../../core/model/pull.ts";
+import { isSameOwner, isSamePull, type Pull, type PullRef, pullKey } from "../../core/model/pull.ts";
 import { isDone } from "../../core/record/standing.ts";
 import type { Job } from "../job.ts";
 import { loadRules } from "../rules.ts";
@@ -19,7 +19,7 @@ export async function readLinks(job: Job, pull: Pull): Promise<LinkedPull[]> {
   if (links.length === 0) return [];
   const pulls = await followLinks(job, pull);
   const graph: LinkGraph = [...pulls.values()].flatMap((other) =>
-    other?.state === "open" ? [{ ref: other, links: linksOf(other).links }] : [],
+    other?.state === "open" ? [{ ref: other, links: orderingLinks(other, pull) }] : [],
   );
   return Promise.all(
     links.map(async (link) => {
@@ -31,24 +31,31 @@ export async function readLinks(job: Job, pull: Pull): Promise<LinkedPull[]> {
         state: isOpen && other.isDraft ? "draft" : await progressOf(job, other),
         isHidden: isHiddenFrom(pull, other),
         isApproved: isOpen && link.kind === "companion" && (await isApproved(job, other)),
-        isInstalled: await job.github.repo(other.repo).isInstalled(),
+        isInstalled: isSameOwner(pull, other) && (await job.github.repo(other.repo).isInstalled()),
         cycle: isOpen && pull.state === "open" ? cycleThrough(pull, link, graph) : undefined,
       };
     }),
   );
 }
 
-/** The trusted PRs that name this one as their companion. Each is read anew, since a webhook may be lost. */
+/** The same owner's trusted PRs that name this one as their companion. Each is read anew, since a webhook may be lost. */
 export async function readLeaders(job: Job, pull: Pull): Promise<Leader[]> {
   const ownLink: Link = { kind: "companion", ref: pull };
   const leaders: Leader[] = [];
-  for (const ref of await pullsLinkingTo(job.store.db, pull, "companion")) {
+  const naming = await pullsLinkingTo(job.store.db, pull, "companion");
+  for (const ref of naming.filter((one) => isSameOwner(one, pull))) {
     const other = await readOther(job, ref);
     if (!other || isSamePull(ref, pull) || !linksOf(other).links.some((link) => isSameLink(link, ownLink))) continue;
     const state = await progressOf(job, other);
     if (state !== "abandoned") leaders.push({ ref, state, isHidden: isHiddenFrom(pull, other) });
   }
   return leaders;
+}
+
+/** Nobody can make another owner's PR their companion, so such a link binds only the PR that states it. */
+function orderingLinks(other: Pull, reader: Pull): Link[] {
+  const { links } = linksOf(other);
+  return other === reader ? links : links.filter(({ kind, ref }) => kind !== "companion" || isSameOwner(ref, other));
 }
 
 async function followLinks(job: Job, start: Pull): Promise<Map<string, Pull | undefined>> {
@@ -85,8 +92,10 @@ async function isApproved(job: Job, other: Pull): Promise<boolean> {
   return false;
 }
 
-function readOther(job: Job, { repo, number }: PullRef): Promise<Pull | undefined> {
-  return job.github.repo(repo).pull(number);
+/** Another owner's private PR reads as one that does not exist, even where the App is installed there. */
+async function readOther(job: Job, ref: PullRef): Promise<Pull | undefined> {
+  const other = await job.github.repo(ref.repo).pull(ref.number);
+  return other?.repository.isPrivate && !isSameOwner(other, job.run.ref) ? undefined : other;
 }
 
 function isHiddenFrom(reader: Pull, other: Pull): boolean {

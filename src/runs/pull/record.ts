@@ -2,11 +2,12 @@ import { addHistory } from "../../adapters/store/history.ts";
 import { locksAt } from "../../adapters/store/locks.ts";
 import { readRecord } from "../../adapters/store/pulls.ts";
 import { isSameLink, linksOf, sightingOf } from "../../core/approval/timeline.ts";
+import { isPolicyPath } from "../../core/config/repo-config.ts";
 import { tickedRoots } from "../../core/links/ticked.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/model/record.ts";
 import { type Change, heedLocks, outdate, reconcileRoots } from "../../core/record/reconcile.ts";
 import { affectedRoots } from "../../core/roots/affected.ts";
-import { isWithin } from "../../core/roots/paths.ts";
+import { isForPeople } from "../../core/roots/file-kinds.ts";
 import type { Job } from "../job.ts";
 import { isTrusted } from "../trust.ts";
 import { loadView, readPull, stoppersOf, type View } from "./view.ts";
@@ -32,8 +33,7 @@ async function rootsChangedSince(commit: string, { rules, base, before, after }:
   if (!(await rules.mirror.has(commit))) return after.roots.map(({ name }) => name);
   const changedPaths = await rules.mirror.changedPaths(commit, base);
   // The policies' verdict is stored with the plan, so a change to them outdates every plan.
-  const isPolicy = (path: string): boolean => rules.config.policies.some((dir) => isWithin(path, dir));
-  if (changedPaths.some(isPolicy)) return after.roots.map(({ name }) => name);
+  if (changedPaths.some((path) => isPolicyPath(path, rules.config))) return after.roots.map(({ name }) => name);
   return affectedRoots({ before, after, changedPaths }).affected.map(({ root }) => root.name);
 }
 
@@ -45,8 +45,9 @@ async function updateRecord(job: Job, view: View, stored: PullRecord | undefined
   const isSettled = pull.state === "merged" && stored?.head === pull.head;
   const roots = isSettled || !view.isManaged ? known : reconcileRoots(known, change);
   const { unreached } = affectedRoots(change);
-  // Without its config a repository may have roots that we cannot find.
-  const isInfrastructure = roots.length > 0 || (rules.configError !== undefined && unreached.length > 0);
+  // Without its config a repository may have roots that we cannot find, and they may read any file.
+  const mayBeRead = (path: string): boolean => !isForPeople(path) && !view.configPaths.includes(path);
+  const isInfrastructure = roots.length > 0 || (rules.configError !== undefined && view.paths.some(mayBeRead));
 
   const { links } = linksOf(pull);
   const isVouchedFor = links.length > 0 && (await isTrusted(pull.author, rules));

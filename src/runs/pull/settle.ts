@@ -1,17 +1,18 @@
 import { randomBytes } from "node:crypto";
-import { pullsLinkingTo } from "../../adapters/store/pulls.ts";
+import { pullsLinkingTo, pullsWithHead } from "../../adapters/store/pulls.ts";
 import type { Verdict } from "../../core/gates/gate.ts";
 import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
 import type { Message } from "../../core/model/message.ts";
-import type { Status } from "../../core/model/pull.ts";
+import { isSameOwner, type PullRef, type Status } from "../../core/model/pull.ts";
 import type { PlanComment, PullRecord } from "../../core/model/record.ts";
 import { type NewRun, syncRun } from "../../core/model/run.ts";
 import { type Showing, showPlans } from "../../core/record/showing.ts";
-import { isDone, outstandingRoots } from "../../core/record/standing.ts";
+import { isDone, isMergeable, outstandingRoots } from "../../core/record/standing.ts";
 import { planFooter, verdictList } from "../../core/report/footer.ts";
 import { approvalNotices, leaderNotices } from "../../core/report/notices.ts";
 import { planComment } from "../../core/report/plan/comment.ts";
 import { applyStatus, companionStatus, leftAloneStatuses, planStatus } from "../../core/report/statuses.ts";
+import { unplannableNotices } from "../../core/report/unplannable-notice.ts";
 import { md } from "../../core/text/text.ts";
 import { type Effects, type Job, runUrl } from "../job.ts";
 import { dropDeadPlans } from "../vault.ts";
@@ -22,20 +23,25 @@ import type { Case } from "./record.ts";
 export async function settle(job: Job, found: Case, facts: Facts, showing?: Showing): Promise<Effects> {
   const { view, stored } = found;
   const { config } = view.rules;
-  const hasWaited = found.record.hasWaited || facts.leaders.some(({ state }) => state !== "done");
-  const record = { ...withComment(heedFacts(found.record, facts), facts, showing), hasWaited };
+  const isWaiting = facts.leaders.some(({ state }) => state !== "done");
+  const hasWaited = found.record.hasWaited || isWaiting;
+  const record = { ...withComment(heedFacts(found.record, facts), facts, showing), hasWaited, isWaiting };
   const { ref } = record;
 
   const roots = record.isManaged ? outstandingRoots(record) : [];
   const gates = await gateFacts(job, { ...found, record }, facts, roots);
   const verdicts = roots.length + record.problems.length > 0 ? judgeGates(gates) : [];
+  const others = { leaders: facts.leaders, twins: await twinsOf(job, record) };
   const statuses = [
     // First, so that a PR which has to wait is never all green for a moment.
     ...(hasWaited ? [companionStatus(facts.leaders)] : []),
-    ...(record.isManaged ? [planStatus(record, config), applyStatus(record, config, blockersOf(verdicts))] : []),
+    ...(record.isManaged
+      ? [planStatus(record, config), applyStatus(record, config, blockersOf(verdicts), others)]
+      : []),
     ...(hasLeft(stored, record) ? leftAloneStatuses(record) : []),
   ];
   const notices = [
+    ...(job.run.request.kind === "sync" ? unplannableNotices(record, config) : []),
     ...approvalNotices(record, gates.approvals, facts.approval),
     ...(hasWaited && record.state === "open" ? leaderNotices(facts.leaders) : []),
   ];
@@ -57,13 +63,29 @@ export async function settle(job: Job, found: Case, facts: Facts, showing?: Show
   };
 }
 
-/** A look at the PRs on both ends of this one's links, if what they see of it has changed. */
+/** A look at the PRs that link to this one, are linked by it or share its head, if what they see has changed. */
 export async function linkedFollowUps(job: Job, stored: PullRecord | undefined, record: PullRecord): Promise<NewRun[]> {
-  const outward = (one: PullRecord): string =>
-    JSON.stringify([one.state, one.links, one.state === "merged" && isDone(one)]);
-  if (stored && outward(stored) === outward(record)) return [];
-  const named = [...(stored?.links ?? []), ...record.links].map(({ ref }) => ref);
-  return [...named, ...(await pullsLinkingTo(job.store.db, record.ref))].map((ref) => syncRun(ref));
+  const hasChanged = (seen: (one: PullRecord) => unknown): boolean =>
+    !stored || JSON.stringify(seen(stored)) !== JSON.stringify(seen(record));
+  const refs: PullRef[] = [];
+  if (hasChanged((one) => [one.state, one.links, one.state === "merged" && isDone(one)])) {
+    const named = [...(stored?.links ?? []), ...record.links].map(({ ref }) => ref);
+    refs.push(
+      ...named.filter((ref) => isSameOwner(ref, record.ref)),
+      ...(await pullsLinkingTo(job.store.db, record.ref)),
+    );
+  }
+  if (hasChanged((one) => [one.state, one.head, one.isManaged, isMergeable(one)])) {
+    for (const one of stored && stored.head !== record.head ? [stored, record] : [record]) {
+      refs.push(...(await twinsOf(job, one)).map(({ ref }) => ref));
+    }
+  }
+  return refs.map((ref) => syncRun(ref));
+}
+
+/** A status belongs to a commit, so open PRs with one head share it. */
+async function twinsOf(job: Job, record: PullRecord): Promise<PullRecord[]> {
+  return (await pullsWithHead(job.store.db, record)).filter(({ state }) => state === "open");
 }
 
 /** Whether this head, which has our statuses, was just retargeted to a branch that leadline leaves alone. */
@@ -73,7 +95,7 @@ function hasLeft(stored: PullRecord | undefined, { isManaged, head, roots }: Pul
 
 function withComment(record: PullRecord, facts: Facts, showing: Showing | undefined): PullRecord {
   const { comment, roots } = record;
-  if (roots.length === 0) return { ...record, comment: undefined };
+  if (roots.every(({ unplannable }) => unplannable)) return { ...record, comment: undefined };
   if (!comment || facts.planComment === "intact") return showing ? showPlans(record, showing) : record;
 
   const warning = md`⚠️ Someone edited the last plan comment, so it is posted again and must be approved again.`;

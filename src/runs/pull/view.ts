@@ -1,9 +1,10 @@
-import { checkConfigEdits } from "../../adapters/repo-files/config.ts";
+import { readConfigEdits } from "../../adapters/repo-files/config.ts";
 import { discoverRoots } from "../../adapters/repo-files/discover.ts";
 import type { Pull } from "../../core/model/pull.ts";
 import { checkOwnersEdits } from "../../core/owners/edits.ts";
 import type { Discovery } from "../../core/roots/discovery.ts";
 import { globMatcher } from "../../core/roots/globs.ts";
+import { withProposedRoots } from "../../core/roots/proposed.ts";
 import { md, series, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { type Job, NotYet } from "../job.ts";
@@ -26,6 +27,8 @@ export type View = Source & {
   isManaged: boolean;
   /** Set if it does not merge. `tree` is then its head. */
   conflict?: Text;
+  /** The config files that it changes. */
+  configPaths: string[];
   /** What it would break in the config or an OWNERS file. */
   badEdits: Text[];
 };
@@ -56,6 +59,9 @@ export async function loadView(job: Job, pull: Pull): Promise<View> {
   const paths = [...new Set([...Object.keys(diff), ...landed])].sort();
 
   const options = { baseBranch: pull.baseBranch };
+  const edited = pull.state === "open" ? paths : [];
+  const current = await discoverRoots(afterTree, config, options);
+  const { proposed, ...edits } = await readConfigEdits(afterTree, edited, config, options);
   const isHandled = config.branches
     ? globMatcher(config.branches)
     : (name: string) => name === pull.repository.defaultBranch;
@@ -69,13 +75,11 @@ export async function loadView(job: Job, pull: Pull): Promise<View> {
     paths,
     conflict,
     before: await discoverRoots(beforeTree, config, options),
-    after: await discoverRoots(afterTree, config, options),
+    after: proposed && !rules.configError ? withProposedRoots({ current, proposed }, config, edits.paths) : current,
     files: [...new Set([...beforeTree.entries.keys(), ...afterTree.entries.keys()])],
     isManaged: tip !== undefined && isHandled(pull.baseBranch),
-    badEdits:
-      pull.state === "open"
-        ? [...(await checkConfigEdits(afterTree, paths)), ...(await checkOwnersEdits(afterTree, paths))]
-        : [],
+    configPaths: edits.paths,
+    badEdits: [...edits.problems, ...(await checkOwnersEdits(afterTree, edited))],
   };
 }
 

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import {
   chmodSync,
   readdirSync,
@@ -11,7 +12,7 @@ import {
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { GitError } from "../../../src/adapters/git/git-error.ts";
+import { GitError, TooLargeError } from "../../../src/adapters/git/git-error.ts";
 import { openMirror } from "../../../src/adapters/git/mirror.ts";
 import { UserError } from "../../../src/core/text/user-error.ts";
 import { folderWith, gitOrigin } from "../../support/git-origin.ts";
@@ -78,6 +79,16 @@ describe("fetch", () => {
     const packs = readdirSync(join(dataDir, "acme%2Finfra.git/objects/pack")).filter((name) => name.endsWith(".pack"));
     expect(packs).toHaveLength(1);
     expect(await Promise.all(commits.map((id) => mirror.has(id)))).toEqual([true, true, true]);
+  });
+
+  test("a shallow fetch leaves out the history, and stops at its limit", async () => {
+    const { commit, fetch, mirror, dir } = setUp();
+    const [first, second] = [commit({ a: "1" }), commit({ a: "2" })];
+    const request = { cloneUrl: `file://${dir}`, shallow: { maxBytes: 2 ** 16 } };
+    const large = commit({ a: randomBytes(2 ** 17) });
+    await expect(fetch({ ...request, commits: [large] })).rejects.toThrow(TooLargeError);
+    await fetch({ ...request, commits: [second] });
+    expect([await mirror.has(first), await mirror.has(second), await mirror.has(large)]).toEqual([false, true, false]);
   });
 
   test("the token goes to the server and into no error or file", async () => {
@@ -223,10 +234,16 @@ describe("diff", () => {
 });
 
 describe("exportTree", () => {
-  test("writes exact blobs, whatever the attributes say", async () => {
+  test("writes what a clone would have, and runs no filter", async () => {
     const { dir, git, commit, bring, mirror } = setUp();
     const text = "$Id$ $Format:%H$\n";
-    commit({ "x/y/a.tf": text, "run.sh": "", ".gitattributes": "*.tf export-ignore export-subst ident eol=crlf\n" });
+    const attributes = "*.tf export-ignore export-subst ident eol=crlf filter=own\n";
+    commit({
+      "x/y/a.tf": text,
+      "run.sh": "",
+      ".gitattributes": attributes,
+      ".gitconfig": '[filter "own"]\nsmudge=rev',
+    });
     chmodSync(join(dir, "run.sh"), 0o755);
     symlinkSync("../elsewhere", join(dir, "link"));
     git("add", "run.sh", "link");
@@ -235,12 +252,47 @@ describe("exportTree", () => {
     await bring(head);
 
     const out = join(folderWith(), "new");
-    await mirror.exportTree(head, out);
-    expect(readFileSync(join(out, "x/y/a.tf"), "utf8")).toBe(text);
+    const gaps = await mirror.exportTree(head, out);
+    expect(gaps).toEqual([{ kind: "submodule", path: "sub", commit: "1".repeat(40), url: undefined }]);
+    const id = git("rev-parse", `${head}:x/y/a.tf`);
+    expect(readFileSync(join(out, "x/y/a.tf"), "utf8")).toBe(`$Id: ${id} $ $Format:%H$\r\n`);
     expect(statSync(join(out, "run.sh")).mode & 0o100).toBe(0o100);
     expect(readlinkSync(join(out, "link"))).toBe("../elsewhere");
-    expect(readdirSync(join(out, "sub"))).toEqual([]);
+    expect(() => readFileSync(join(out, "sub/not-fetched.tf"))).toThrow("ELOOP");
     await expect(mirror.exportTree(head, out)).rejects.toThrow("is not empty");
+  });
+
+  test("an LFS pointer cannot be read in place of its file, and one without the attribute is a plain file", async () => {
+    const { commit, bring, mirror } = setUp();
+    const oid = "a".repeat(64);
+    const pointer = `version https://git-lfs.github.com/spec/v1\r\noid sha256:${oid}\r\nsize 12\r\n`;
+    const files = { "a/x.bin": pointer, "a/plain.bin": "text", "b/x.bin": pointer };
+    const head = commit({ ...files, "a/.gitattributes": "*.bin filter=lfs\n" });
+    await bring(head);
+    const out = folderWith();
+    expect(await mirror.exportTree(head, out)).toEqual([
+      { kind: "lfs", path: "a/x.bin", oid, sizeBytes: 12, isExecutable: false },
+    ]);
+    expect(() => readFileSync(join(out, "a/x.bin"))).toThrow("ELOOP");
+    expect(["a/plain.bin", "b/x.bin"].map((path) => readFileSync(join(out, path), "utf8"))).toEqual(["text", pointer]);
+  });
+
+  test.each([
+    { name: "as git writes it", text: '[submodule "a.b"]\n\tpath = x/sub\n\turl = ../lib.git\n', url: "../lib.git" },
+    { name: "saved on Windows", text: '\ufeff[submodule "a"]\r\nURL = "../lib"\r\nPath = x/sub/\r\n', url: "../lib" },
+    { name: "that does not parse", text: "[submodule\n", url: undefined },
+    {
+      name: "that includes a file",
+      text: '[include]\npath = /etc/gitconfig\n[submodule "a"]\npath = x/sub\n',
+      url: undefined,
+    },
+  ])("reads a .gitmodules $name", async ({ text, url }) => {
+    const { git, commit, bring, mirror } = setUp();
+    commit({ ".gitmodules": text });
+    git("update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},x/sub`);
+    const head = git("commit-tree", "-m", "Change", git("write-tree"));
+    await bring(head);
+    expect((await mirror.exportTree(head, folderWith())).map((gap) => gap.url)).toEqual([url]);
   });
 
   test.each([

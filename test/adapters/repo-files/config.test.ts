@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { checkConfigEdits, readRepoConfig } from "../../../src/adapters/repo-files/config.ts";
+import { readConfigEdits, readRepoConfig } from "../../../src/adapters/repo-files/config.ts";
+import { defaultConfig } from "../../../src/core/config/repo-config.ts";
 import { backend, memoryTree } from "../../support/memory-tree.ts";
 
 const file = ".github/leadline.yml";
@@ -91,11 +92,11 @@ test.each([
   },
 ])("checking a PR's edit: $name", async ({ text, changed = [file], want }) => {
   const tree = memoryTree({ [file]: text, "apps/main.tf": backend, "network/main.tf": backend, "soon/README.md": "" });
-  const problems = await checkConfigEdits(tree, changed);
+  const { problems } = await readConfigEdits(tree, changed, defaultConfig);
   expect(problems.map(({ plain }) => plain)).toEqual(want.map((part) => expect.stringContaining(part)));
 });
 
 test("checks Atlantis's file once a PR deletes ours", async () => {
-  const [problem] = await checkConfigEdits(memoryTree({ "atlantis.yaml": "version: 2" }), [file]);
-  expect(problem.plain).toContain("`atlantis.yaml` line 1: `version` must be 3");
+  const { problems } = await readConfigEdits(memoryTree({ "atlantis.yaml": "version: 2" }), [file], defaultConfig);
+  expect(problems[0].plain).toContain("`atlantis.yaml` line 1: `version` must be 3");
 });

@@ -24,6 +24,18 @@ test.each([
     apply: "pending: It failed.",
   },
   {
+    roots: [rootRecord({ tried: { ...failed, isOurFault: true } })],
+    blocker: md`It failed.`,
+    plan: "error: leadline failed while planning net: comment /plan",
+    apply: "pending: It failed.",
+  },
+  {
+    roots: [rootRecord({ plan: planRecord({}), unplannable: "terragrunt", obstacle: md`Not planned.` })],
+    blocker: md`Not planned.`,
+    plan: "pending: Not planned.",
+    apply: "pending: Not planned.",
+  },
+  {
     roots: [rootRecord({ tried: undefined })],
     problems: [md`It conflicts.`],
     plan: "failure: It conflicts.",
@@ -53,14 +65,15 @@ test("leadline/apply is green exactly when each root is waived, or planned at th
   const outcome = fc.constantFrom("verified", "warnings", "failed", "unverified", "partial", "running");
   const entry = fc.record({
     isWaived: rarely,
+    unplannable: rarely.map((is) => (is ? "terragrunt" : undefined)),
     plan: rarely.map((hasChanges) => ({ hasChanges })),
     tried: fc.record({ head: fc.constantFrom(head, head, "older"), hasFailed: rarely, isOutdated: rarely }),
     applied: fc.option(fc.record({ outcome, isUnlocked: rarely, headline: fc.constant("") }), { nil: undefined }),
   });
-  const isEarned = ({ isWaived, plan, tried, applied }) => {
+  const isEarned = ({ isWaived, unplannable, plan, tried, applied }) => {
     const isCurrent = tried.head === head && !tried.hasFailed && !tried.isOutdated;
     const isProved = !applied || (!applied.isUnlocked && ["verified", "warnings"].includes(applied.outcome));
-    return isWaived || (isCurrent && !plan.hasChanges && isProved);
+    return isWaived || (!unplannable && isCurrent && !plan.hasChanges && isProved);
   };
   fc.assert(
     fc.property(fc.array(entry, { maxLength: 2 }), (entries) => {
@@ -77,4 +90,27 @@ test.each([
   { states: ["done", "unapplied"], want: "pending: Waits for acme/infra#2 to be applied, verified and merged" },
 ])("leaders that are $states give $want", ({ states, want }) => {
   expect(said(companionStatus(states.map((state) => ({ ref: otherRef, state }))))).toBe(want);
+});
+
+const twin = (roots, rest) => pullRecord(roots, { ref: otherRef, ...rest });
+const shared = "pending: This commit is also the head of acme/infra#2, which is not done: push another";
+
+test.each([
+  {
+    name: "a leader that is open",
+    leaders: ["open"],
+    want: "pending: Waits for acme/infra#2 to be applied, verified and merged",
+  },
+  { name: "a leader that is done", leaders: ["done"], want: "success: No root is affected" },
+  { name: "a twin with work left", twins: [twin([rootRecord()])], want: shared },
+  { name: "a twin that waits as a companion", twins: [twin([], { isWaiting: true })], want: shared },
+  { name: "a twin that is done", twins: [twin([appliedRoot()])], want: "success: No root is affected" },
+  {
+    name: "a twin that is left alone",
+    twins: [twin([rootRecord()], { isManaged: false })],
+    want: "success: No root is affected",
+  },
+])("a PR with no root and $name", ({ leaders = [], twins = [], want }) => {
+  const others = { leaders: leaders.map((state) => ({ ref: otherRef, state })), twins };
+  expect(said(applyStatus(pullRecord([]), configWith(), [], others))).toBe(want);
 });

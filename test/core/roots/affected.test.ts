@@ -64,6 +64,27 @@ test.each([
   },
   { name: "a submodule", hcl: calling("../../vendor/vpc"), files: { vendor: { submodule: true } }, plans: ["vendor"] },
   {
+    name: "what a module in a submodule may read, and a submodule that it watches",
+    hcl: calling("../../vendor/vpc"),
+    files: {
+      [config]: "roots: [{dir: env/a, watch: ['/conf/prod/*.json', '*.csv']}]",
+      ...Object.fromEntries(["vendor", "conf", "theme"].map((path) => [path, { submodule: true }])),
+    },
+    plans: ["env/a/data.json", "conf"],
+    spares: ["env/a/README.md", "theme"],
+  },
+  {
+    name: "a file that a downloaded module is given",
+    hcl: 'module "m" {\n  source = "acme/policy/google"\n  policy = "rules/a.json"\n}',
+    plans: ["env/a/rules/a.json"],
+    spares: ["env/a/rules/b.json"],
+  },
+  {
+    name: "attributes above its files",
+    plans: [".gitattributes", "env/a/.gitattributes"],
+    spares: ["docs/.gitattributes"],
+  },
+  {
     name: "modules of a file that does not parse",
     hcl: `}} "\n${calling("../../m")}`,
     plans: ["m/x.tf"],
