@@ -70,6 +70,12 @@ export function participantOf(caller: Caller, issue: Issue, author?: Account): A
   return writerOf(caller, issue.repo, { permission: permissionFor(issue), role: isOthers ? "write" : "read" });
 }
 
+/** Even a public repository shows its collaborators only to an App installed on it, or to a person who can push. */
+export function requireInsider(caller: Caller, repo: Repo): void {
+  if (caller.kind !== "installation") writerOf(caller, repo, { permission: "metadata", role: "write" });
+  else if (!reaches(caller.token, repo)) throw notForIntegration();
+}
+
 export function personOf(caller: Caller): Account {
   if (caller.kind === "person") return caller.account;
   throw caller.kind === "installation" ? notForIntegration() : new ApiError(401, "Requires authentication");

@@ -99,6 +99,9 @@ function readOrg({ site, caller, param }: Call): Account {
 
 function removeMember(call: Call): Reply {
   const org = changeOrg(call);
+  if (org.members.has(userOf(call))) {
+    for (const repo of call.site.repos.values()) if (repo.owner === org) repo.grants.delete(userOf(call));
+  }
   for (const group of [org, ...org.teams.values()]) group.members.delete(userOf(call));
   return noContent;
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { git } from "../../git.ts";
-import { canSee, personOf, repoOf, roleOf, writerOf } from "../access.ts";
+import { canSee, personOf, repoOf, requireInsider, roleOf, writerOf } from "../access.ts";
 import { bodyOf, type Call, created, found, invalid, noContent, ok, type Reply, type Routes } from "../call.ts";
 import { branchTip } from "../history.ts";
 import { page } from "../paging.ts";
@@ -49,13 +49,13 @@ export const repoRoutes: Routes = {
   },
 
   "GET /repos/{owner}/{repo}/collaborators": (call) => {
-    const repo = repoOf(call);
+    const repo = seenFromInside(call);
     const people = [...call.site.accounts.values()].filter((account) => isCollaborator(repo, account));
     return page(call, people, (account) => collaboratorView(call.site, repo, account));
   },
 
   "GET /repos/{owner}/{repo}/collaborators/{username}": (call) =>
-    found(isCollaborator(repoOf(call), userOf(call)) ? noContent : undefined),
+    found(isCollaborator(seenFromInside(call), userOf(call)) ? noContent : undefined),
 
   // There is no invitation to accept, so the answer is GitHub's for someone who needs none.
   "PUT /repos/{owner}/{repo}/collaborators/{username}": (call) => {
@@ -125,12 +125,19 @@ function administered(call: Call): Repo {
   return repo;
 }
 
+function seenFromInside(call: Call): Repo {
+  const repo = repoOf(call);
+  requireInsider(call.caller, repo);
+  return repo;
+}
+
 function askedRole(call: Call): Role {
   const names = z.enum(["pull", "read", "triage", "push", "write", "maintain", "admin"]);
   const { permission } = bodyOf(call, z.object({ permission: names.default("push") }));
   return permission === "pull" ? "read" : permission === "push" ? "write" : permission;
 }
 
+/** Every organisation here has the base permission `read`, which makes its members collaborators. */
 function isCollaborator(repo: Repo, account: Account): boolean {
   return repo.grants.has(account) || repo.owner.members.has(account);
 }
