@@ -14,6 +14,7 @@ Usage: leadline owners [--repo DIR] [--approver LOGIN]â€¦ [--format json] PATHâ€
 
 Says whether these approvals cover these paths, by the OWNERS files in DIR's
 working tree, or by CODEOWNERS where it has none. The paths need not exist.
+It does not ask GitHub who has access: leadline doctor does.
 
   --repo DIR        The top of the repository, where paths start. Default: .
   --approver LOGIN  Someone who approved; repeat it for more. For a team in

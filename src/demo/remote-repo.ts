@@ -1,4 +1,5 @@
 import { type Files, makeClone } from "./clone.ts";
+import { peopleNamedIn } from "./named-people.ts";
 import { type RemotePull, remotePull } from "./remote-pull.ts";
 import { octokitAs, type Scene } from "./scene.ts";
 
@@ -22,18 +23,36 @@ export type RemoteRepo = {
   push(files: Files, options?: { by?: string; branch?: string; from?: string }): Promise<string>;
   open(pull: NewPull): Promise<RemotePull>;
   addCollaborator(login: string, permission?: string): Promise<void>;
+  removeCollaborator(login: string): Promise<void>;
   /** A new folder with a branch's files. */
   export(branch?: string): Promise<string>;
 };
 
+/** Its admin gives read access to each person that OWNERS comes to name, unless `invitesOwners` is off. */
 export async function createRepo(
   scene: Scene,
   name: string,
   files: Files,
-  { admin = "admin", isPrivate = false } = {},
+  { admin = "admin", isPrivate = false, invitesOwners = true } = {},
 ): Promise<RemoteRepo> {
   const [owner = "", repo = ""] = name.split("/");
   await octokitAs(scene, admin).repos.createInOrg({ org: owner, name: repo, private: isPrivate });
+  const added = new Set([admin.toLowerCase()]);
+  let onMain: Files = {};
+
+  async function addCollaborator(username: string, permission = "push"): Promise<void> {
+    added.add(username.toLowerCase());
+    await octokitAs(scene, admin).repos.addCollaborator({ owner, repo, username, permission });
+  }
+
+  /** Each person once, so that this lowers nobody's role and brings back nobody who was removed. */
+  async function inviteOwners(changes: Files): Promise<void> {
+    if (!invitesOwners) return;
+    onMain = { ...onMain, ...changes };
+    for (const login of await peopleNamedIn(onMain)) if (!added.has(login)) await addCollaborator(login, "pull");
+  }
+
+  await inviteOwners(files);
   const clone = await makeClone(scene);
   await clone.commit({ repo: name, branch: "main" }, files, { by: admin, message: "Start" });
   let opened = 0;
@@ -67,10 +86,13 @@ export async function createRepo(
     name,
     admin,
     open,
-    push: (changes, { by = admin, branch = "main", from = branch } = {}) =>
-      clone.commit({ repo: name, branch }, changes, { by, from: { repo: name, branch: from } }),
-    async addCollaborator(username, permission = "push") {
-      await octokitAs(scene, admin).repos.addCollaborator({ owner, repo, username, permission });
+    async push(changes, { by = admin, branch = "main", from = branch } = {}) {
+      if (branch === "main") await inviteOwners(changes);
+      return clone.commit({ repo: name, branch }, changes, { by, from: { repo: name, branch: from } });
+    },
+    addCollaborator,
+    async removeCollaborator(username) {
+      await octokitAs(scene, admin).repos.removeCollaborator({ owner, repo, username });
     },
     export: (branch = "main") => clone.export({ repo: name, branch }, admin),
   };

@@ -19,6 +19,7 @@ export type Rules = {
   /** The defaults, while `configError` is set. */
   config: RepoConfig;
   configError?: Text;
+  /** As the files have it. `ownershipNow` leaves out those without access. */
   ownership: Ownership;
 };
 
@@ -42,10 +43,14 @@ export async function loadRules(
   }
   const tree = await mirror.tree(commit);
   const [config, listed] = await Promise.all([readRepoConfig(tree).catch(asConfigError), readOwnership(tree)]);
-  const teams = await Promise.all(teamsOf(listed).map(async (team) => [team, await repo.teamMembers(team)] as const));
-  const ownership = withTeams(listed, new Map(teams));
+  const ownership = await withTeamMembers(listed, repo);
   const settings = "markdown" in config ? { config: defaultConfig, configError: config } : { config };
   return { rules: { repo, repository, mirror, commit, ownership, ...settings }, tips };
+}
+
+export async function withTeamMembers(listed: Ownership, repo: RepoClient): Promise<Ownership> {
+  const teams = await Promise.all(teamsOf(listed).map(async (team) => [team, await repo.teamMembers(team)] as const));
+  return withTeams(listed, new Map(teams));
 }
 
 export async function fetchInto(

@@ -1,14 +1,15 @@
 import { readsLikeAlias } from "../core/approval/alias-names.ts";
 import type { Person } from "../core/model/pull.ts";
 import { isListed } from "../core/owners/ownership.ts";
+import { canWrite, hasAccess } from "./access.ts";
 import type { Rules } from "./rules.ts";
 
 /** Whether this person may ask. GitHub's `author_association` says nothing of that, and is never read. */
 export async function isTrusted({ login, isBot }: Person, rules: Rules): Promise<boolean> {
-  const { repo, config, ownership } = rules;
+  const { repo, config } = rules;
   const { apps, writers, org_members, teams } = config.trusted;
   if (isBot) return apps.some((app) => `${app.toLowerCase().replace(/\[bot\]$/, "")}[bot]` === login);
-  if (isListed(ownership, login) && !(await isDoubted(login, rules))) return true;
+  if (await countsAsListed(login, rules)) return true;
   if (writers && (await canWrite(login, rules))) return true;
   if (org_members && (await repo.isOrgMember(login))) return true;
   for (const team of teams) if (await repo.isTeamMember(team, login)) return true;
@@ -20,6 +21,12 @@ export async function isDoubted(login: string, rules: Rules): Promise<boolean> {
   return readsLikeAlias(login) && !(await canWrite(login, rules)) && !(await rules.repo.isOrgMember(login));
 }
 
-async function canWrite(login: string, { repo }: Rules): Promise<boolean> {
-  return ["admin", "write"].includes(await repo.permission(login));
+/** For someone who is not trusted: whether access is all that they lack. */
+export function lacksOnlyAccess({ login, isBot }: Person, { ownership }: Rules): boolean {
+  return !isBot && isListed(ownership, login) && !readsLikeAlias(login);
+}
+
+async function countsAsListed(login: string, rules: Rules): Promise<boolean> {
+  if (!isListed(rules.ownership, login) || (await isDoubted(login, rules))) return false;
+  return rules.config.approval.skip_collaborators || hasAccess(login, rules);
 }

@@ -32,6 +32,7 @@ const maxWaitMs = 90_000;
 const backoffMs = [200, 500, 1000, 2000, 4000];
 const outageMs = 5000;
 const maxPages = 200;
+export const pageSize = 100;
 
 export function apiAs(findCaller: () => Promise<Caller>): Api {
   return {
@@ -42,7 +43,7 @@ export function apiAs(findCaller: () => Promise<Caller>): Api {
       for (let pages = 0; position; pages++) {
         // Half a list could hide a withdrawal or a hold, so a list is whole or an error.
         if (pages === maxPages) throw new GitHubError(`${route} has more than ${maxPages} pages`);
-        const paged = { ...params, per_page: 100, ...position };
+        const paged = { ...params, per_page: pageSize, ...position };
         const { data, reply } = await request(findCaller, { route, params: paged, schema, ...options });
         yield* data;
         position = nextPosition(reply);

@@ -16,6 +16,8 @@ export type Issue = { number: number; title: string; body: string; url: string }
 
 export type Permission = "admin" | "write" | "read" | "none";
 
+export type Collaborator = { login: string; canWrite: boolean };
+
 export type Reaction = "+1" | "-1" | "confused" | "eyes" | "rocket";
 
 export type RepoClient = {
@@ -42,7 +44,12 @@ export type RepoClient = {
   minimizeComment(nodeId: string): Promise<void>;
   react(commentId: number, content: Reaction): Promise<void>;
   setStatus(sha: string, status: Status): Promise<void>;
+  /** On a public repository, everybody has at least `read`. */
   permission(login: string): Promise<Permission>;
+  /** With any role, given directly, by a team or by the organisation. False where the App is not installed. */
+  isCollaborator(login: string): Promise<boolean>;
+  /** All of them, in one call. Undefined if they do not fit on one page. */
+  collaborators(): Promise<Collaborator[] | undefined>;
   /** Of the organisation that owns this repository. */
   isOrgMember(login: string): Promise<boolean>;
   /** `team` is `org/slug`, or a slug in this repository's organisation. An unknown team has no members. */

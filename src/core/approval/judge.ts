@@ -1,5 +1,6 @@
 import type { RepoConfig } from "../config/repo-config.ts";
 import type { PullRecord, RootRecord, Waiver } from "../model/record.ts";
+import { noAccess } from "../owners/access.ts";
 import { type Coverage, coverage } from "../owners/coverage.ts";
 import { approversOf, approversOfRoot, type Ownership } from "../owners/ownership.ts";
 import { md, type Text } from "../text/text.ts";
@@ -9,13 +10,14 @@ import { type Flaw, flawOf, isPinnedTo, type Past, termsFlaw } from "./validity.
 
 export type ApprovalFacts = {
   rules: RepoConfig["approval"];
+  /** Knows the access of everyone who has approved, waived or objected. */
   ownership: Ownership;
   /** Paths that include each root's own files. */
   files: readonly string[];
   author: string;
   /** Whoever pushed a change to the diff. */
   pushers: readonly string[];
-  /** Logins that read like an alias which nobody defined, and that have no access to the repository. */
+  /** Logins that read like an alias which nobody defined, and that neither write here nor are in the organisation. */
   doubted: readonly string[];
   stances: readonly Stance[];
   /** The ids of the comments that stand as they were written. */
@@ -44,8 +46,7 @@ export function judgeApproval(entry: RootRecord, record: PullRecord, facts: Appr
     const isForOthers = (planIds: string[]): boolean =>
       !isPinnedTo(planIds, entry) && record.roots.some((other) => isPinnedTo(planIds, other));
     const meant = approvals.filter((approval) => approval.name !== "approve" || !isForOthers(approval.planIds));
-    const bar = barOf(login, facts);
-    const barred = bar && { reason: bar, next: md`The plan comment says who can approve.` };
+    const barred = barWithNext(login, facts);
     const flaws = meant.map((approval) => barred ?? flawOf(approval, entry, facts.past));
     const [flaw, latest] = [flaws.at(-1), meant.at(-1)];
     if (flaws.includes(undefined)) approvers.push(login);
@@ -67,19 +68,29 @@ export function judgeWaiver(entry: RootRecord, record: PullRecord, facts: Approv
   return { ...cover(counted, entry, record, facts), rejections: [] };
 }
 
-/** Everyone who may approve the root or a path that its apply needs approved. */
+/** Everyone who is named for the root, or for a path that its apply needs approved. `barOf` says who does not count. */
 export function ownersOf(entry: RootRecord, record: PullRecord, { ownership, files }: ApprovalFacts): Set<string> {
-  const ofPaths = pathsToApprove(entry, record).flatMap((path) => approversOf(ownership, path).logins);
-  return new Set([...ofPaths, ...approversOfRoot(ownership, entry.root.dir, files).logins]);
+  const ofPaths = pathsToApprove(entry, record).map((path) => approversOf(ownership, path));
+  const all = [...ofPaths, approversOfRoot(ownership, entry.root.dir, files)];
+  return new Set(all.flatMap(({ logins, lackingAccess }) => [...logins, ...lackingAccess]));
 }
 
 /** Why this person's word does not count on this PR, whatever they own. */
-export function barOf(login: string, { rules, author, pushers, doubted }: ApprovalFacts): Text | undefined {
-  if (login.endsWith("[bot]")) return md`no App approves.`;
-  if (doubted.includes(login)) return md`the name reads like an alias that is not defined, and it has no access here.`;
-  if (rules.allow_author) return undefined;
-  if (login === author) return md`they are the PR's author.`;
-  return pushers.includes(login) ? md`they pushed a change to this PR.` : undefined;
+export function barOf(login: string, facts: ApprovalFacts): Text | undefined {
+  return barWithNext(login, facts)?.reason;
+}
+
+function barWithNext(login: string, { rules, ownership, author, pushers, doubted }: ApprovalFacts): Flaw | undefined {
+  const next = md`The plan comment says who can approve.`;
+  if (login.endsWith("[bot]")) return { reason: md`no App approves.`, next };
+  if (doubted.includes(login)) {
+    return { reason: md`the name reads like an alias that is not defined, and it has no write access here.`, next };
+  }
+  if (!rules.allow_author && login === author) return { reason: md`they are the PR's author.`, next };
+  if (!rules.allow_author && pushers.includes(login)) return { reason: md`they pushed a change to this PR.`, next };
+  if (!ownership.lackingAccess.has(login)) return undefined;
+  const lack = noAccess(ownership);
+  return { reason: lack.reason, next: md`${lack.next} ${next}` };
 }
 
 function cover(
@@ -97,7 +108,8 @@ function cover(
     excluded: facts.rules.allow_author ? facts.doubted : [facts.author, ...facts.pushers, ...facts.doubted],
   });
   const owners = ownersOf(entry, record, facts);
-  const objectors = facts.stances.filter(({ login, requestsChanges }) => requestsChanges && owners.has(login));
+  const mayObject = (login: string): boolean => owners.has(login) && !facts.ownership.lackingAccess.has(login);
+  const objectors = facts.stances.filter(({ login, requestsChanges }) => requestsChanges && mayObject(login));
   return {
     name,
     isCovered: covered.uncovered.length + covered.uncoveredRoots.length + covered.problems.length === 0,

@@ -45,6 +45,10 @@ const trusted = z.strictObject({
 const approval = z.strictObject({
   count: z.int().min(1).default(1).describe("How many approvers each changed path needs."),
   allow_author: z.boolean().default(false).describe("Whether the PR's author may be one of them."),
+  skip_collaborators: z
+    .boolean()
+    .default(false)
+    .describe("Count names in OWNERS that are not collaborators, and names in CODEOWNERS without write access."),
 });
 
 const companions = z.strictObject({

@@ -1,4 +1,5 @@
 import { code, counted, md, series, type Text } from "../text/text.ts";
+import { accessTerms } from "./access.ts";
 import { type Approvers, approversOf, approversOfRoot, distinct, type Ownership, type RootFiles } from "./ownership.ts";
 import { suggest } from "./suggest.ts";
 
@@ -68,16 +69,20 @@ export function coverage(ownership: Ownership, request: CoverageRequest): Covera
   };
 }
 
-function shortages(subjects: readonly Subject[], count: number, { kind }: Ownership): Text[] {
-  const file = kind === "codeowners" ? "CODEOWNERS" : "OWNERS";
+function shortages(subjects: readonly Subject[], count: number, ownership: Ownership): Text[] {
+  const { file, access } = accessTerms(ownership);
   return [...Map.groupBy(subjects, ({ logins }) => logins.join()).values()].map((alike) => {
     const what = series(
       alike.map(({ label }) => label),
       { max: 3 },
     );
     const logins = alike[0]?.logins ?? [];
-    if (kind === "none")
+    if (ownership.kind === "none")
       return md`Nobody can approve ${what}. Add an ${"OWNERS"} or ${"CODEOWNERS"} file to the default branch.`;
+    const lacking = [...new Set(alike.flatMap(({ lackingAccess }) => lackingAccess))];
+    if (lacking.length > 0) {
+      return md`Too few people can approve ${what}: it takes ${counted(count, "approver")} whose word counts on this PR, and ${file} names ${series(lacking, { max: 5 })} without ${access}. Give them that, or name another on the default branch.`;
+    }
     if (logins.length === 0) return md`Nobody can approve ${what}. Name an approver in ${file} on the default branch.`;
     const owners = series(logins, { max: 5 });
     return md`Too few people can approve ${what}: it takes ${counted(count, "approver")} whose word counts on this PR, and ${file} names only ${owners}. Name another on the default branch.`;

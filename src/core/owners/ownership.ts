@@ -29,12 +29,14 @@ type OwnersTree = {
 
 type Codeowners = { kind: "codeowners"; file: string; rules: readonly CodeownersRule[]; groups: Groups };
 
-/** Holds compiled patterns, so it is not for storing. */
-export type Ownership = OwnersTree | Codeowners;
+/** Holds compiled patterns, so it is not for storing. `lackingAccess` are those known to have too little to count. */
+export type Ownership = (OwnersTree | Codeowners) & { lackingAccess: ReadonlySet<string> };
 
 export type Approvers = {
   /** Those of the nearest file first. */
   logins: string[];
+  /** Those who are named too, and left out of `logins`. */
+  lackingAccess: string[];
   /** The files that name them, nearest first. */
   sources: string[];
   /** Broken files that govern the path. With any, nobody can approve it and `logins` is empty. */
@@ -49,7 +51,8 @@ export type RootFiles = { name: string; dir: string; files: Iterable<string> };
 export async function readOwnership(tree: Tree): Promise<Ownership> {
   const hasOwners = hasOwnersFile(tree);
   const codeowners = hasOwners ? undefined : await readCodeowners(tree);
-  if (codeowners) return { kind: "codeowners", ...codeowners, groups: new Map() };
+  const lackingAccess = new Set<string>();
+  if (codeowners) return { kind: "codeowners", ...codeowners, groups: new Map(), lackingAccess };
 
   const paths = [...tree.entries.keys()].filter(isOwnersPath);
   const [files, aliasFiles] = await Promise.all([
@@ -67,8 +70,8 @@ export async function readOwnership(tree: Tree): Promise<Ownership> {
   const kind = hasOwners ? "owners" : "none";
   const aliases = aliasFiles.get(aliasesPath) ?? { groups: new Map<string, string[]>(), warnings: [] };
   return "problem" in aliases
-    ? { kind, files, groups: new Map(), ofAliases: { problems: [aliases.problem], warnings: [] } }
-    : { kind, files, groups: aliases.groups, ofAliases: { problems: [], warnings: aliases.warnings } };
+    ? { kind, files, groups: new Map(), lackingAccess, ofAliases: { problems: [aliases.problem], warnings: [] } }
+    : { kind, files, groups: aliases.groups, lackingAccess, ofAliases: { problems: [], warnings: aliases.warnings } };
 }
 
 /** The `org/team` entries of a CODEOWNERS file. Until `withTeams` expands them, they match no login. */
@@ -81,33 +84,50 @@ export function withTeams(ownership: Ownership, members: Groups): Ownership {
   return ownership.kind === "codeowners" ? { ...ownership, groups: members } : ownership;
 }
 
+export function withoutPeople(ownership: Ownership, lackingAccess: readonly string[]): Ownership {
+  return { ...ownership, lackingAccess: new Set([...ownership.lackingAccess, ...lackingAccess]) };
+}
+
 export function approversOf(ownership: Ownership, path: string): Approvers {
   return combine([ownership.kind === "codeowners" ? byCodeowners(ownership, path) : byOwners(ownership, path)]);
 }
 
 /** Whoever may approve one of the root's HCL files, since they can already change anything that it does. */
 export function approversOfRoot(ownership: Ownership, dir: string, files: Iterable<string>): Approvers {
-  const own = [...files].filter((path) => posix.dirname(path) === dir && isModuleFile(path));
-  return combine((own.length > 0 ? own : [childOf(dir, "main.tf")]).map((path) => approversOf(ownership, path)));
+  return combine(pathsOfRoot(dir, files).map((path) => approversOf(ownership, path)));
 }
 
-/** Whether any file names this login as an approver or reviewer. */
+export function pathsOfRoot(dir: string, files: Iterable<string>): string[] {
+  const own = [...files].filter((path) => posix.dirname(path) === dir && isModuleFile(path));
+  return own.length > 0 ? own : [childOf(dir, "main.tf")];
+}
+
+/** Everyone whom a file names as an approver or reviewer, with access or without. */
+export function listedPeople(ownership: Ownership): Set<string> {
+  return new Set(expand(listedNames(ownership), ownership.groups).filter((login) => login !== ""));
+}
+
 export function isListed(ownership: Ownership, login: string): boolean {
-  const isIn = (names: readonly string[]): boolean => expand(names, ownership.groups).includes(login.toLowerCase());
-  if (ownership.kind === "codeowners") return ownership.rules.some((rule) => isIn(rule.owners));
-  if (ownership.ofAliases.problems.length > 0) return false;
-  const rules = ownership.files.values().flatMap((file) => ("problem" in file ? [] : file.rules));
-  return rules.some((rule) => isIn(rule.approvers) || isIn(rule.reviewers));
+  return listedPeople(ownership).has(login.toLowerCase());
 }
 
 export function distinct(texts: readonly Text[]): Text[] {
   return [...new Map(texts.map((text) => [text.markdown, text])).values()];
 }
 
+function listedNames(ownership: Ownership): string[] {
+  if (ownership.kind === "codeowners") return ownership.rules.flatMap((rule) => rule.owners);
+  if (ownership.ofAliases.problems.length > 0) return [];
+  const rules = [...ownership.files.values()].flatMap((file) => ("problem" in file ? [] : file.rules));
+  return rules.flatMap((rule) => [...rule.approvers, ...rule.reviewers]);
+}
+
 /** Climbs from the path itself, since a file that replaces a folder belongs to that folder's owners. */
-function byOwners({ files, groups, ofAliases }: OwnersTree, path: string): Approvers {
+function byOwners(ownership: Ownership & OwnersTree, path: string): Approvers {
+  const { files, ofAliases } = ownership;
   const found: Approvers = {
     logins: [],
+    lackingAccess: [],
     sources: [],
     problems: [...ofAliases.problems],
     warnings: [...ofAliases.warnings],
@@ -122,22 +142,24 @@ function byOwners({ files, groups, ofAliases }: OwnersTree, path: string): Appro
     }
     const below = dir === "." ? path : path.slice(dir.length + 1) || ".";
     const names = file.rules.flatMap((rule) => (rule.pattern?.matcher(below).find() === false ? [] : rule.approvers));
-    const logins = expand(names, groups);
+    const { logins, lackingAccess } = peopleOf(names, ownership);
     found.logins = found.logins.concat(logins);
+    found.lackingAccess = found.lackingAccess.concat(lackingAccess);
     found.warnings.push(...file.warnings);
     if (logins.length > 0) found.sources.push(source);
     if (!file.stopsParents || dir === ".") continue;
     if (found.logins.length > 0) break;
+    const approver = found.lackingAccess.length > 0 ? md`approver who is a collaborator` : md`approver`;
     found.warnings.push(
-      md`${source} sets ${"no_parent_owners"} but names no approver for some paths. As in Prow, its parents' approvers count for those.`,
+      md`${source} sets ${"no_parent_owners"} but names no ${approver} for some paths. As in Prow, its parents' approvers count for those.`,
     );
   }
   return found;
 }
 
-function byCodeowners({ file, rules, groups }: Codeowners, path: string): Approvers {
+function byCodeowners(ownership: Ownership & Codeowners, path: string): Approvers {
+  const { file, rules, groups } = ownership;
   const { owners = [], problem, warning } = rules.findLast((rule) => rule.matches(path)) ?? {};
-  const logins = expand(owners, groups);
   const emptyTeams = owners
     .filter((owner) => groups.get(owner)?.length === 0)
     .map(
@@ -145,10 +167,18 @@ function byCodeowners({ file, rules, groups }: Codeowners, path: string): Approv
         md`The team ${team} in ${file} has no members that leadline can see. Check its name, and that the App may read members.`,
     );
   return {
-    logins,
+    ...peopleOf(owners, ownership),
     sources: [file],
     problems: problem ? [problem] : [],
     warnings: warning ? [warning, ...emptyTeams] : emptyTeams,
+  };
+}
+
+function peopleOf(names: readonly string[], ownership: Ownership): Pick<Approvers, "logins" | "lackingAccess"> {
+  const named = expand(names, ownership.groups);
+  return {
+    logins: named.filter((login) => !ownership.lackingAccess.has(login)),
+    lackingAccess: named.filter((login) => ownership.lackingAccess.has(login)),
   };
 }
 
@@ -162,6 +192,7 @@ function combine(parts: readonly Approvers[]): Approvers {
   const logins = problems.length > 0 ? [] : parts.flatMap((part) => part.logins).filter((login) => login !== "");
   return {
     logins: [...new Set(logins)],
+    lackingAccess: [...new Set(parts.flatMap((part) => part.lackingAccess))],
     sources: [...new Set(parts.flatMap((part) => part.sources))],
     problems,
     warnings: distinct(parts.flatMap((part) => part.warnings)),

@@ -1,6 +1,7 @@
 import type { Command } from "../../core/commands/command.ts";
 import { helpText } from "../../core/commands/help.ts";
 import type { Request } from "../../core/model/run.ts";
+import { noAccess } from "../../core/owners/access.ts";
 import { errorReply, refusal } from "../../core/report/reply.ts";
 import { trustedText } from "../../core/report/statuses.ts";
 import { join, md } from "../../core/text/text.ts";
@@ -10,7 +11,7 @@ import { type Effects, type Job, replied } from "../job.ts";
 import { openCase } from "../pull/record.ts";
 import { loadView, readPull, stoppersOf } from "../pull/view.ts";
 import { loadRules, type Rules } from "../rules.ts";
-import { isTrusted } from "../trust.ts";
+import { isTrusted, lacksOnlyAccess } from "../trust.ts";
 import { cancel } from "./cancel.ts";
 import { plan } from "./plan.ts";
 import { unlock } from "./unlock.ts";
@@ -67,7 +68,10 @@ export async function runCommand(job: Job, request: CommandRequest): Promise<Eff
 async function requireTrust({ command, ask }: CommandRequest, rules: Rules): Promise<void> {
   if (!(await isTrusted(ask.by, rules))) {
     const next = md`Ask ${trustedText(rules.config)} to comment ${`/${command.name}`}.`;
-    throw new UserError(md`${ask.by.login} is not trusted to run commands here.`, { next });
+    const untrusted = md`${ask.by.login} is not trusted to run commands here`;
+    if (!lacksOnlyAccess(ask.by, rules)) throw new UserError(md`${untrusted}.`, { next });
+    const lack = noAccess(rules.ownership);
+    throw new UserError(md`${untrusted}: ${lack.reason}`, { next: md`${lack.next} ${next}` });
   }
   if (ask.by.isBot && !isForApps(command)) {
     throw new UserError(md`An App may only plan and verify.`, {

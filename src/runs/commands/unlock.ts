@@ -3,12 +3,14 @@ import type { Command } from "../../core/commands/command.ts";
 import { secretsOf } from "../../core/egress/grant.ts";
 import { locationOf, type RootRecord, withRoot } from "../../core/model/record.ts";
 import type { Ask } from "../../core/model/run.ts";
-import { approversOfRoot } from "../../core/owners/ownership.ts";
+import { noAccess } from "../../core/owners/access.ts";
+import { approversOfRoot, pathsOfRoot } from "../../core/owners/ownership.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { unlocked } from "../../core/record/reconcile.ts";
 import { failureText } from "../../core/report/failure.ts";
 import { empty, join, md, series } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
+import { ownershipNow } from "../access.ts";
 import { checkOut, targetOf } from "../checkout.ts";
 import { combine, type Effects, type Job, replied } from "../job.ts";
 import { gatherFacts } from "../pull/facts.ts";
@@ -16,6 +18,7 @@ import { lockEnds } from "../pull/locks.ts";
 import { plannedSource } from "../pull/planned-source.ts";
 import type { Case } from "../pull/record.ts";
 import { settle } from "../pull/settle.ts";
+import type { View } from "../pull/view.ts";
 import { namedEntries } from "./named-roots.ts";
 
 export async function unlock(job: Job, found: Case, command: Command & { name: "unlock" }, ask: Ask): Promise<Effects> {
@@ -68,12 +71,7 @@ async function freeStateLocks(
     const next = md`Whoever holds it must free it. If that is a run of leadline's whose machine was lost, or the backend is not ${"gcs"}, use ${"tofu force-unlock"}. ${"/unlock"} alone releases the root locks.`;
     throw new UserError(md`leadline knows of no state lock that a run on this PR has left.`, { next });
   }
-  for (const { root } of stuck) {
-    const { logins } = approversOfRoot(view.rules.ownership, root.dir, view.files);
-    if (logins.includes(ask.by.login)) continue;
-    const next = md`Ask ${series(logins, { word: "or", max: 8 })}.`;
-    throw new UserError(md`Only an approver of ${root.name} can free its state lock.`, { next });
-  }
+  await requireApprover(ask.by.login, view, stuck);
   for (const entry of stuck) {
     await using checkout = await checkOut(job, await plannedSource(view, entry));
     const target = await targetOf(job, checkout, entry.root);
@@ -83,4 +81,19 @@ async function freeStateLocks(
     throw new UserError(md`The state lock of ${entry.root.name} was not freed.`, { next: md`\n\n${why}` });
   }
   return stuck;
+}
+
+async function requireApprover(login: string, { rules, files }: View, entries: readonly RootRecord[]): Promise<void> {
+  const paths = entries.flatMap(({ root }) => pathsOfRoot(root.dir, files));
+  const ownership = await ownershipNow(rules, { speakers: [login], paths });
+  for (const { root } of entries) {
+    const { logins, lackingAccess } = approversOfRoot(ownership, root.dir, files);
+    if (logins.includes(login)) continue;
+    const why = lackingAccess.includes(login) ? md`As for ${login}, ${noAccess(ownership).reason}` : empty;
+    const next =
+      logins.length > 0
+        ? md`Ask ${series(logins, { word: "or", max: 8 })}.`
+        : md`It has none who counts: name one on the default branch.`;
+    throw new UserError(join([md`Only an approver of ${root.name} can free its state lock.`, why], " "), { next });
+  }
 }

@@ -75,7 +75,17 @@ async function examineInstallation(
 
   const isAppKnown = ofApp?.[0]?.state === "ok";
   const appOwner = isAppKnown ? (await github?.app())?.owner : undefined;
-  return { found, installation: { env, operator, appOwner, engines: sandbox.engines, google: ofGoogle?.google } };
+  return {
+    found,
+    installation: {
+      env,
+      operator,
+      appOwner,
+      github: isAppKnown ? github : undefined,
+      engines: sandbox.engines,
+      google: ofGoogle?.google,
+    },
+  };
 }
 
 async function examineAppFor(github: GitHub, examined: Examined | undefined, env: Environment): Promise<Diagnosis[]> {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { GitHub } from "../../adapters/github/github.ts";
 import { readDeclarations } from "../../adapters/hcl/declarations.ts";
 import { readRepoConfig } from "../../adapters/repo-files/config.ts";
 import { discoverRoots } from "../../adapters/repo-files/discover.ts";
@@ -14,13 +15,14 @@ import { type Environment, gcpBindingFor } from "../../core/egress/grant.ts";
 import type { Engine, Root } from "../../core/model/root.ts";
 import type { Tree } from "../../core/model/tree.ts";
 import { checkOwnersEdits } from "../../core/owners/edits.ts";
-import { readOwnership } from "../../core/owners/ownership.ts";
+import { type Ownership, readOwnership } from "../../core/owners/ownership.ts";
 import { type Discovery, declaredVersions } from "../../core/roots/discovery.ts";
 import { isModuleFile } from "../../core/roots/file-kinds.ts";
 import { isWithin } from "../../core/roots/paths.ts";
 import { decode } from "../../core/text/decode.ts";
 import { md, series } from "../../core/text/text.ts";
 import { examineStateBucket, type Google } from "./google.ts";
+import { examineOwnerAccess } from "./owner-access.ts";
 import { ownCluster } from "./whereabouts.ts";
 
 /** What is known of the installation. Each part is missing where its own check did not pass. */
@@ -30,6 +32,7 @@ export type Installation = {
   engines?: Engine[];
   google?: Google;
   appOwner?: string;
+  github?: GitHub;
 };
 
 /** `name` is `owner/name`, where that is known. */
@@ -49,10 +52,13 @@ export async function examineRepository({ tree, name }: Examined, installation: 
 
   const filesByDir = Map.groupBy(tree.entries.keys(), (path) => posix.dirname(path));
   const sources = await readSources(tree, discovery, filesByDir);
+  const repo = name === undefined ? undefined : installation.github?.repo(name);
+  const owners = await examineOwnerAccess(await readOwnership(tree), config, repo);
   return [
     ...found,
     ...judgeRoots(discovery, config, tree),
-    ...(await examineOwners(tree, discovery, filesByDir, config)),
+    ...(await examineOwners(tree, owners.ownership, discovery, filesByDir, config)),
+    ...owners.found,
     ...judgeEngines(discovery, installation.engines),
     ...(await examineAccess(name, discovery, sources, installation)),
     ...judgeOwnCluster(sources, await ownCluster(installation.env)),
@@ -74,6 +80,7 @@ async function examinePolicies(tree: Tree, { policies }: RepoConfig): Promise<Di
 
 async function examineOwners(
   tree: Tree,
+  ownership: Ownership,
   discovery: Discovery,
   filesByDir: FilesByDir,
   { approval }: RepoConfig,
@@ -81,7 +88,7 @@ async function examineOwners(
   const paths = [...tree.entries.keys()].filter((path) => posix.basename(path).includes("OWNERS"));
   const roots = discovery.roots.map(({ name, dir }) => ({ name, dir, files: filesByDir.get(dir) ?? [] }));
   const broken = await checkOwnersEdits(tree, paths);
-  return judgeOwners(await readOwnership(tree), { paths, roots, broken, count: approval.count });
+  return judgeOwners(ownership, { paths, roots, broken, count: approval.count });
 }
 
 async function examineAccess(

@@ -4,8 +4,10 @@ import { holdersOf, stancesOf } from "../../core/approval/stances.ts";
 import { linksOf, sightingOf, withOtherLinks } from "../../core/approval/timeline.ts";
 import type { GateFacts, Leader, LinkedPull } from "../../core/gates/gate.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/model/record.ts";
+import { pathsOfRoot } from "../../core/owners/ownership.ts";
 import { isPlanned, standingOf } from "../../core/record/standing.ts";
 import { md } from "../../core/text/text.ts";
+import { ownershipNow } from "../access.ts";
 import { type Job, NotYet } from "../job.ts";
 import { isDoubted, isTrusted } from "../trust.ts";
 import { readLeaders, readLinks } from "./links.ts";
@@ -49,7 +51,11 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
   const earliest = Math.min(...approvals.map(({ moment }) => moment.at));
 
   const unholders = [...new Set(thread.acts.filter(({ name }) => name === "unhold").map(({ by }) => by))];
-  const [descriptions, diffs, pushers, doubted, trusted, revisions] = await Promise.all([
+  const objectors = stances.filter(({ requestsChanges }) => requestsChanges).map(({ login }) => login);
+  const [ownership, descriptions, diffs, pushers, doubted, trusted, revisions] = await Promise.all([
+    hasGates
+      ? ownershipNow(rules, { speakers: [...speakers, ...objectors], paths: ownedPaths(record, view.files) })
+      : rules.ownership,
     speakers.length > 0 ? rules.repo.descriptions(pull.number) : [],
     approvals.length > 0 ? diffsSince(earliest, heads, view) : [],
     otherPushers(heads, view),
@@ -59,7 +65,7 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
   ]);
   const approval: ApprovalFacts = {
     rules: rules.config.approval,
-    ownership: rules.ownership,
+    ownership,
     files: view.files,
     author: pull.author.login,
     pushers,
@@ -106,6 +112,11 @@ export async function gateFacts(
     locks: await currentLocks(job, stateLocations(record)),
     linkProblems: linksOf(view.pull).problems,
   };
+}
+
+/** Every path whose owners may have a say on this PR. */
+function ownedPaths({ paths, roots }: PullRecord, files: readonly string[]): string[] {
+  return [...new Set([...roots.flatMap((entry) => [...pathsOfRoot(entry.root.dir, files), ...entry.paths]), ...paths])];
 }
 
 async function those(logins: readonly string[], test: (login: string) => Promise<boolean>): Promise<string[]> {

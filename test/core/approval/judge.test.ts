@@ -1,9 +1,11 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { actsOf } from "../../../src/core/approval/acts.ts";
 import { judgeApproval, judgeWaiver } from "../../../src/core/approval/judge.ts";
 import { stancesOf } from "../../../src/core/approval/stances.ts";
 import { approval } from "../../../src/core/gates/approval.ts";
-import { readOwnership } from "../../../src/core/owners/ownership.ts";
+import { nextToAsk } from "../../../src/core/owners/access.ts";
+import { readOwnership, withoutPeople } from "../../../src/core/owners/ownership.ts";
 import { verdictList } from "../../../src/core/report/footer.ts";
 import { approvalNotices } from "../../../src/core/report/notices.ts";
 import { memoryTree } from "../../support/memory-tree.ts";
@@ -39,6 +41,8 @@ function factsOf({ by = [], says = "/approve", reviews = [], rules = {}, ...rest
   };
 }
 
+const lacking = (...logins: string[]) => ({ ownership: withoutPeople(ownership, [...logins, "linter[bot]"]) });
+
 const net = rootRecord();
 const app = rootRecord({ name: "app", plan: planRecord({ web: "one" }) });
 const viaModule = pullRecord([rootRecord({ paths: ["modules/vpc/main.tf"] })]);
@@ -55,6 +59,22 @@ test.each([
   { name: "a silent author, where allowed", rules: { allow_author: true }, covers: false },
   { name: "a pusher", by: ["alice"], pushers: ["alice"], covers: false },
   { name: "a doubted name", by: ["alice"], doubted: ["alice"], covers: false },
+  { name: "an owner without access", by: ["alice"], ...lacking("alice"), covers: false },
+  {
+    name: "two owners, one without access",
+    by: ["alice", "carol"],
+    rules: { count: 2 },
+    ...lacking("carol"),
+    covers: false,
+  },
+  { name: "a parent's owner", by: ["alice"], record: pullRecord([app]), covers: false },
+  {
+    name: "a parent's owner, where the folder's has no access",
+    by: ["alice"],
+    record: pullRecord([app]),
+    ...lacking("dave"),
+    covers: true,
+  },
   { name: "one owner twice, of two", by: ["alice", "alice"], rules: { count: 2 }, covers: false },
   { name: "two owners, of two", by: ["alice", "carol"], rules: { count: 2 }, covers: true },
   { name: "only the module's owner", by: ["frank"], record: viaModule, covers: false },
@@ -91,6 +111,17 @@ test.each([
     reviews: [review("carol", "changes_requested", 5), review("mallory", "changes_requested", 6)],
     gate: "⏳ Changes are requested by `carol`. Ask them to approve",
   },
+  { record: pullRecord(), ...lacking("alice"), gate: "⏳ Needs `/approve` from `carol` (`OWNERS`)." },
+  {
+    record: pullRecord(),
+    ...lacking("alice", "carol"),
+    gate: "`OWNERS` names `alice`, `carol` and `linter[bot]` without access as a collaborator. Give them that, or name another",
+  },
+  {
+    record: pullRecord([app]),
+    ...lacking("dave"),
+    gate: "`app/OWNERS` sets `no_parent_owners` but names no approver who is a collaborator for some paths.",
+  },
 ])("the gate says $gate", ({ record, gate, ...facts }) => {
   expect(told(record, facts)).toEqual({ gate: expect.stringContaining(gate), notices: [] });
 });
@@ -115,6 +146,7 @@ test("a notice says why, and what to do next", () => {
 test.each([
   { name: "an owner's", holds: true },
   { name: "the author's", login: "bob", holds: false },
+  { name: "a former collaborator's", ...lacking("alice"), holds: false },
   { name: "a stranger's", login: "mallory", holds: false },
   { name: "an earlier head's", at: "older", holds: false },
   { name: "an edited", intactComments: new Set(), holds: false },
@@ -123,4 +155,55 @@ test.each([
 ])("$name waiver holds: $holds", ({ login = "alice", at = head, holds, ...facts }) => {
   const entry = rootRecord({ waivers: [{ ask: { by: { login }, commentId: 15, at: 15 }, head: at }] });
   expect(judgeWaiver(entry, pullRecord([entry]), factsOf(facts)).isCovered).toBe(holds);
+});
+
+const people = Array.from({ length: 24 }, (_, index) => `p${index}`);
+const some = (maxLength: number) => fc.shuffledSubarray(people, { maxLength });
+const threads = fc.record({
+  lists: fc.tuple(some(24), some(14), some(14)),
+  gone: fc.oneof(some(24), fc.shuffledSubarray(people, { minLength: 20 })),
+  by: some(4),
+  objecting: some(3),
+  count: fc.integer({ min: 1, max: 2 }),
+});
+
+/** Judges a change to `net` and `docs`, which both shut out their parents, with what `know` learns of access. */
+async function judgeKnowing({ lists: [top, ofNet, ofDocs], by, objecting, count }, know) {
+  const files = { OWNERS: `approvers: [${top}]`, "net/OWNERS": only(ofNet.join()), "docs/OWNERS": only(ofDocs.join()) };
+  const reviews = objecting.map((login) => review(login, "changes_requested", 40));
+  const facts = factsOf({ by, reviews, rules: { count }, ownership: know(await readOwnership(memoryTree(files))) });
+  const { isCovered, approvers, objectors, coverage } = judgeApproval(net, withPath("docs/a.md"), facts);
+  return {
+    verdict: { isCovered, approvers, objectors },
+    suggested: coverage.suggestions.flatMap(({ logins }) => logins),
+  };
+}
+
+test("people without access change no verdict by speaking, and are never suggested", async () => {
+  await fc.assert(
+    fc.asyncProperty(threads, async (thread) => {
+      const know = (listed) => withoutPeople(listed, thread.gone);
+      const staying = (logins) => logins.filter((login) => !thread.gone.includes(login));
+      const silent = { ...thread, by: staying(thread.by), objecting: staying(thread.objecting) };
+      const judged = await judgeKnowing(thread, know);
+      expect(judged).toEqual(await judgeKnowing(silent, know));
+      expect(judged.suggested).toEqual(staying(judged.suggested));
+    }),
+  );
+});
+
+test("asking about a few people gives the verdict that knowing everybody's access would", async () => {
+  await fc.assert(
+    fc.asyncProperty(threads, async (thread) => {
+      const stakes = { speakers: [...thread.by, ...thread.objecting], paths: ["net/main.tf", "docs/a.md"] };
+      function ask(known, asked = new Set()) {
+        const logins = nextToAsk(known, stakes, asked);
+        const gone = logins.filter((login) => thread.gone.includes(login));
+        return logins.length === 0 ? known : ask(withoutPeople(known, gone), asked.union(new Set(logins)));
+      }
+      const knowingAll = await judgeKnowing(thread, (listed) => withoutPeople(listed, thread.gone));
+      expect((await judgeKnowing(thread, ask)).verdict).toEqual(knowingAll.verdict);
+    }),
+    { numRuns: 300 },
+  );
 });

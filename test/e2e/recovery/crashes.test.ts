@@ -23,10 +23,10 @@ const attempts = join(world.dataDir, "servers/0/attempts");
 /** An apply that has made one resource, and hangs in a second. */
 async function hangingApply(name) {
   const sleep = longSleep();
-  const { pr } = await approvedPull(world, name, running("slow", sleep, { after: ["thing"] }));
+  const { pr, repo } = await approvedPull(world, name, running("slow", sleep, { after: ["thing"] }));
   await pr.comment("bob", "/apply");
   await eventually(() => expect(processesWith(sleep)).not.toEqual([]));
-  return { pr, sleep };
+  return { pr, repo, sleep };
 }
 
 test("an apply outlives a SIGKILL, and so does its verification", async () => {
@@ -75,7 +75,7 @@ test("leadline runs and /metrics tell of it", async () => {
 });
 
 test("when the runner dies too, the outcome is unknown, and only an approver frees its state lock", async () => {
-  const { pr, sleep } = await hangingApply("dead");
+  const { pr, repo, sleep } = await hangingApply("dead");
   await world.serve.stop("SIGKILL");
   const { name } = JSON.parse(readFileSync(join(attempts, readdirSync(attempts)[0], "runner.json"), "utf8"));
   process.kill(Number.parseInt(name, 10), "SIGKILL");
@@ -90,6 +90,10 @@ test("when the runner dies too, the outcome is unknown, and only an approver fre
   expect(stateOf(world, "dead")).toMatchObject({ applies: 1, isLocked: true });
   expect((await pr.say("bob", "/apply")).body).toContain("Error acquiring the state lock");
   expect((await pr.say("bob", "/unlock --state")).body).toContain("Only an approver");
+  await world.github.addMember("acme", "mia");
+  await repo.push({ OWNERS: null, CODEOWNERS: "* @mia", ".github/leadline.yml": "trusted: { org_members: true }" });
+  expect((await pr.say("mia", "/unlock --state")).body).toContain("names them, but they have no write access here");
+  await repo.push({ OWNERS: "approvers: [alice]" });
   expect(stateOf(world, "dead")).toMatchObject({ applies: 2, isLocked: true });
   expect((await pr.say("alice", "/unlock --state")).body).toContain("Freed the state lock");
   expect(stateOf(world, "dead")).toMatchObject({ applies: 2, isLocked: false });

@@ -1,16 +1,20 @@
 import { z } from "zod";
-import { unless } from "../api.ts";
+import { pageSize, unless } from "../api.ts";
 import type { RepoAccess } from "../installations.ts";
-import { person } from "../payloads.ts";
-import type { Place, RepoClient } from "../repo-client.ts";
+import { lowerCased, person } from "../payloads.ts";
+import type { Collaborator, Place, RepoClient } from "../repo-client.ts";
 
-type PeopleCalls = Pick<RepoClient, "permission" | "isOrgMember" | "isTeamMember" | "teamMembers">;
+type PeopleCalls = Pick<
+  RepoClient,
+  "permission" | "isCollaborator" | "collaborators" | "isOrgMember" | "isTeamMember" | "teamMembers"
+>;
 
 const permission = z
   .object({ permission: z.enum(["admin", "write", "read", "none"]) })
   .transform((raw) => raw.permission);
 /** Someone who was invited and has not accepted is `pending`. */
 const isActive = z.object({ state: z.string() }).transform(({ state }) => state === "active");
+const collaborator = z.object({ login: lowerCased, permissions: z.object({ push: z.boolean() }).optional() });
 const exists = z.unknown().transform(() => true);
 
 export function peopleCalls(access: RepoAccess, place: Place): PeopleCalls {
@@ -26,6 +30,21 @@ export function peopleCalls(access: RepoAccess, place: Place): PeopleCalls {
       if (!(await access.isInstalled())) return "none";
       const route = "GET /repos/{owner}/{repo}/collaborators/{login}/permission";
       return unless([404], api.call(route, { ...place, login }, permission), "none" as const);
+    },
+    async isCollaborator(login) {
+      if (!(await access.isInstalled())) return false;
+      const route = "GET /repos/{owner}/{repo}/collaborators/{login}";
+      return unless([404], api.call(route, { ...place, login }, exists), false);
+    },
+    async collaborators() {
+      const all: Collaborator[] = [];
+      const listed = api.items("GET /repos/{owner}/{repo}/collaborators", place, z.array(collaborator));
+      for await (const { login, permissions } of listed) {
+        // GitHub's description lets `permissions` be missing, which must not read as having none.
+        if (!permissions || all.length + 1 === pageSize) return undefined;
+        all.push({ login, canWrite: permissions.push });
+      }
+      return all;
     },
     isOrgMember: (login) =>
       unless([404], api.call("GET /orgs/{org}/members/{login}", { org: place.owner, login }, exists), false),

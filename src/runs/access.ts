@@ -1,0 +1,48 @@
+import { needsWriteAccess, nextToAsk, type Stakes } from "../core/owners/access.ts";
+import { listedPeople, type Ownership, withoutPeople } from "../core/owners/ownership.ts";
+import type { Rules } from "./rules.ts";
+
+type Listing = Pick<Rules, "repo" | "ownership">;
+
+/**
+ * The ownership without those who lack access at this moment. Nothing is remembered, and a call that fails throws:
+ * a guess either way would let an approval count or an objection vanish.
+ */
+export async function ownershipNow(rules: Listing & Pick<Rules, "config">, stakes: Stakes): Promise<Ownership> {
+  if (rules.config.approval.skip_collaborators) return rules.ownership;
+  return withoutLacking(rules, (ownership, asked) => nextToAsk(ownership, stakes, asked));
+}
+
+/** One call settles everybody, unless the repository has many collaborators. Then `pick` says whom to ask about. */
+export async function withoutLacking(
+  listing: Listing,
+  pick: (ownership: Ownership, asked: ReadonlySet<string>) => string[],
+): Promise<Ownership> {
+  let { ownership } = listing;
+  const collaborators = await listing.repo.collaborators();
+  if (collaborators) {
+    const counting = collaborators.filter((one) => one.canWrite || !needsWriteAccess(ownership));
+    const lacking = listedPeople(ownership).difference(new Set(counting.map(({ login }) => login)));
+    return withoutPeople(ownership, [...lacking]);
+  }
+
+  const asked = new Set<string>();
+  for (let logins = pick(ownership, asked); logins.length > 0; logins = pick(ownership, asked)) {
+    const answers = await Promise.all(logins.map((login) => hasAccess(login, listing)));
+    const lacking = logins.filter((_, index) => !answers[index]);
+    ownership = withoutPeople(ownership, lacking);
+    for (const login of logins) asked.add(login);
+  }
+  return ownership;
+}
+
+/** Whether this person has the access that it takes for their name to count. */
+export async function hasAccess(login: string, listing: Listing): Promise<boolean> {
+  // A file can hold any text, and only a login belongs in an address.
+  if (!/^[\w-]+$/.test(login)) return false;
+  return needsWriteAccess(listing.ownership) ? canWrite(login, listing) : listing.repo.isCollaborator(login);
+}
+
+export async function canWrite(login: string, { repo }: Listing): Promise<boolean> {
+  return ["admin", "write"].includes(await repo.permission(login));
+}

@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { gatesWorld } from "../support/gates-world.ts";
+import { owners } from "../support/hcl.ts";
+
+const { world, infra, look, answer } = await gatesWorld();
+
+const noAccess = "`OWNERS` names them, but they have no access as a collaborator here.";
+
+test("an owner who has lost access cannot ask, approve, object or end another's hold", async () => {
+  const repo = await infra("removed", owners("dave", "alice"));
+  await repo.removeCollaborator("dave");
+  const own = await repo.open({ by: "dave", fork: true, files: repo.root({ vpc: "mine" }) });
+  expect((await look(own)).kinds).toEqual([]);
+  expect(await answer(own, "refusal", "/plan", "dave")).toContain(`is not trusted to run commands here: ${noAccess}`);
+
+  const pr = await repo.planned();
+  await pr.comment("erin", "/hold");
+  await pr.comment("dave", "/unhold\n/approve");
+  const { plan, notices } = await look(pr);
+  expect(plan).toContain("Needs `/approve` from `alice` (`OWNERS`).");
+  expect(plan).toContain("is on `/hold` by `erin`");
+  expect(notices).toEqual([
+    `The approval by \`dave\` does not count: ${noAccess} If they should, an admin of this repository can give it. The plan comment says who can approve.`,
+  ]);
+
+  await pr.review("dave", "REQUEST_CHANGES", "No.");
+  await pr.comment("alice", "/unhold\n/approve");
+  expect((await look(pr)).applyStatus).toBe("pending: Ready: comment /apply");
+
+  await repo.addCollaborator("dave", "pull");
+  expect(await answer(pr, "refusal", "/apply")).toContain("Changes are requested by `dave`.");
+});
+
+test("access is asked about again before tofu starts, and an outage is waited out", async () => {
+  const repo = await infra("between");
+  const pr = await repo.planned();
+  await world.settled();
+  const before = world.github.calls.length;
+  await answer(pr, "plan", "/plan");
+  const asked = world.github.calls.slice(before).flatMap(({ path }) => /collaborators.*/.exec(path) ?? []);
+  expect(asked).toEqual(["collaborators/bob", "collaborators"]);
+
+  await pr.comment("alice", "/approve");
+  expect((await look(pr)).applyStatus).toBe("pending: Ready: comment /apply");
+
+  await repo.removeCollaborator("alice");
+  world.github.fail(/between\/collaborators$/, 502, { times: 2 });
+  await pr.comment("bob", "/apply");
+  const { ours, kinds } = await look(pr);
+  expect(kinds).not.toContain("apply");
+  expect(ours.find(({ kind }) => kind === "refusal").body).toContain("names `alice` without access as a collaborator");
+
+  await repo.push({ ".github/leadline.yml": "approval: { skip_collaborators: true }" });
+  expect(await answer(pr, "apply", "/apply")).toContain("approved by `alice`");
+});
+
+test("a companion's review counts only from someone with access there", async () => {
+  const jobs = await world.repo("acme/jobs", owners("dave"), { invitesOwners: false });
+  const companion = await jobs.open({ by: "bob", files: { "job.yaml": "{}" } });
+  await companion.review("dave");
+  const repo = await infra("leader");
+  const pr = await repo.planned(undefined, { body: "Companion: acme/jobs#1" });
+  expect((await look(pr)).plan).toMatch(/Companion .* is not approved/);
+  await jobs.addCollaborator("dave", "pull");
+  expect(await answer(pr, "refusal", "/apply")).not.toContain("is not approved");
+});
