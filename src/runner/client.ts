@@ -21,6 +21,7 @@ import { isAlive } from "./liveness.ts";
 import type { Setup } from "./messages.ts";
 import { planner } from "./planner.ts";
 import { openPool, type Pool } from "./pool.ts";
+import { withSecondTry } from "./retry.ts";
 import type { ApplyRequest, Runner } from "./runner.ts";
 
 type RunnerOptions = { dataDir: string; operator: OperatorConfig; env: Environment; log: (line: string) => void };
@@ -56,11 +57,13 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
     },
     async freeStateLock(request) {
       const authority = await takeAuthority();
-      return pool.use((runner) => runner.ask({ kind: "unlock", authority, ...request }));
+      return withSecondTry(pool, (runner) => runner.ask({ kind: "unlock", authority, ...request }));
     },
     async checkPolicies(request) {
       const conftest = await findProgram("conftest");
-      return pool.use((runner) => runner.ask({ kind: "policies", conftest, ...request }), { programs: [conftest] });
+      return withSecondTry(pool, (runner) => runner.ask({ kind: "policies", conftest, ...request }), {
+        programs: [conftest],
+      });
     },
     close: () => pool.close(),
   };

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { takeAuthority } from "../adapters/proxy/authority.ts";
 import type { Answers, Failed } from "./messages.ts";
 import type { Pool } from "./pool.ts";
+import { withSecondTry } from "./retry.ts";
 import type { PlanRequest, Runner } from "./runner.ts";
 
 /** Plans with a shared provider where that may work, and otherwise in tofu's usual way. */
@@ -27,7 +28,7 @@ async function tryPlan(
 ): Promise<Answers["plan"] | Failed> {
   const authority = await takeAuthority();
   if (signal?.aborted) return { state: "cancelled" };
-  return pool.use(async (runner) => {
+  return withSecondTry(pool, async (runner) => {
     const interrupt = (): void => runner.interrupt();
     signal?.addEventListener("abort", interrupt);
     const answer = await runner.ask({ kind: "plan", authority, ...request });

@@ -72,7 +72,7 @@ export function stepArguments({ system, mounts, cwd, hasNetwork, hasProc, limits
   return [
     ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--as-pid-1", "--new-session", "--die-with-parent"],
     hasNetwork ? [] : ["--unshare-net"],
-    ["--cap-drop", "ALL", "--info-fd", "3", "--seccomp", "4"],
+    ["--cap-drop", "ALL", "--info-fd", "3", "--seccomp", "4", "--json-status-fd", "5"],
     systemArguments(system),
     hasProc ? ["--proc", "/proc", "--remount-ro", "/proc"] : [],
     ["--dev", "/dev"],

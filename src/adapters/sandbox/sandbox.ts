@@ -25,11 +25,13 @@ export type Step = {
 };
 
 export type Sandbox = {
-  /** Runs one step. None of its processes outlives it. */
+  /** Runs one step. None of its processes outlives it. Rejects with `StepUnstarted` if its program never ran. */
   run(step: Step, onOutput: OutputListener): Promise<StepEnd>;
   call: Call;
   close(): Promise<void>;
 };
+
+export class StepUnstarted extends Error {}
 
 /** Rejects with bubblewrap's own message where this machine cannot run a step. */
 export async function startSandbox(setup: SandboxSetup): Promise<Sandbox> {
@@ -75,7 +77,18 @@ export async function startSandbox(setup: SandboxSetup): Promise<Sandbox> {
   if (complaint !== undefined) throw new Error(complaint);
 
   return {
-    run: (step, onOutput) => run(step, hasProc, onOutput),
+    async run(step, onOutput) {
+      let firstWords = "";
+      let hasPrinted = false;
+      const end = await run(step, hasProc, (stream, chunk) => {
+        if (stream === "stdout") hasPrinted = true;
+        else if (firstWords.length < 1000) firstWords += Buffer.from(chunk).toString();
+        onOutput(stream, chunk);
+      });
+      // An apply that is taken for unstarted is begun again, so any sign of life overrules bubblewrap.
+      if (!end.isUnstarted || hasPrinted || end.passed) return end;
+      throw new StepUnstarted(`its sandbox did not start: ${firstWords.trim()}`);
+    },
     call,
     close: async () => {
       if (forwarder.process.connected) forwarder.process.disconnect();

@@ -12,19 +12,6 @@ type Installation = {
   offline: readonly string[];
 };
 
-/**
- * Keeps the plan file in clear in a root that encrypts it. Otherwise a program of the root's own could decrypt
- * it to one plan for `show` and to another for `apply`. The state stays encrypted as the root says.
- */
-export const clearPlanSetting = {
-  TF_ENCRYPTION: 'method "unencrypted" "leadline" {}\nplan {\n  method = method.unencrypted.leadline\n}\n',
-};
-
-/** A hint from configuration text. An encrypted plan that it misses is refused. */
-export function namesEncryption(source: string): boolean {
-  return /\bkey_provider\b|\bmethod\s+"external"/.test(source);
-}
-
 /** Points tofu, its providers, git and a provisioner's usual tools at the proxy. */
 export function tofuEnvironment(googleToken: string, gitToken: GitToken | undefined): Record<string, string> {
   const proxy = `127.0.0.1:${proxyPort}`;

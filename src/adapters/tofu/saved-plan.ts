@@ -31,6 +31,11 @@ const savedPlanSchema = z.object({
 
 export type SavedPlan = z.output<typeof savedPlanSchema>;
 
+/** A plan file is a zip archive, unless tofu has encrypted it. */
+export function isInClear(planFile: Uint8Array): boolean {
+  return Buffer.from(planFile.subarray(0, 4)).equals(Buffer.from("PK\x03\x04"));
+}
+
 export function packPlan(saved: SavedPlan): Uint8Array {
   return gzipSync(serialize(saved), { level: 1 });
 }

@@ -3,12 +3,14 @@ import { buffer } from "node:stream/consumers";
 import pRetry from "p-retry";
 import { fileEntry } from "../../adapters/sandbox/entries.ts";
 import { hasCode } from "../../adapters/sandbox/inside/files.ts";
+import { StepUnstarted } from "../../adapters/sandbox/sandbox.ts";
 import { applyCommand } from "../../adapters/tofu/commands.ts";
+import { clearPlanSetting } from "../../adapters/tofu/encryption.ts";
 import { plannedVariables } from "../../adapters/tofu/environment.ts";
 import { isStalePlan } from "../../adapters/tofu/events.ts";
 import { parseLockFile } from "../../adapters/tofu/lock-file.ts";
 import { places, seen } from "../../adapters/tofu/places.ts";
-import { type SavedPlan, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
+import { isInClear, type SavedPlan, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
 import type { ApplyOutcome, Failure } from "../../core/model/outcome.ts";
 import { type Mask, masker } from "../../core/plan/mask.ts";
 import { parsePlan } from "../../core/plan/parse.ts";
@@ -52,7 +54,7 @@ export async function apply(
 
   const { hasBegun, updatedAt: endedAt, ...known } = journal.end();
   if ("error" in ending) {
-    const state = hasBegun ? "lost" : "unstarted";
+    const state = hasBegun && !(ending.error instanceof StepUnstarted) ? "lost" : "unstarted";
     ending =
       ending.error instanceof Cancelled ? { state: "cancelled" } : { state, failure: failureOf(ending.error, setup) };
   }
@@ -88,9 +90,12 @@ async function runApply(
   const currentMask = (): Mask => masker([...secrets, ...sessionSecrets(session)]);
   let dumpedState: unknown;
   const step = await workingStep(session, saved, "apply");
+  const { variables } = step.grant;
+  const wasSavedInClear = step.env?.TF_ENCRYPTION !== undefined && isInClear(saved.planFile);
+  const encryption = wasSavedInClear && { TF_ENCRYPTION: variables.TF_ENCRYPTION || clearPlanSetting };
   const { exitCode, error } = await tryTofu(session, {
     ...step,
-    env: { ...step.env, ...plannedVariables(saved.json, step.grant.variables) },
+    env: { ...step.env, ...encryption, ...plannedVariables(saved.json, variables) },
     args: applyCommand(engine, root, seen.planFile),
     onStart: () => journal.begin(() => session.proxy.calls(), currentMask()),
     onEvent(event) {

@@ -3,12 +3,13 @@ import { fileEntry, folderEntry, isUnder } from "../../adapters/sandbox/entries.
 import type { Entry } from "../../adapters/sandbox/inside/files.ts";
 import { type Backend, backendsNamed, parseBackend } from "../../adapters/tofu/backend.ts";
 import { initCommand, workspaceCommand } from "../../adapters/tofu/commands.ts";
+import { namesEncryption } from "../../adapters/tofu/encryption.ts";
 import { type LockedProvider, lockFileName, parseLockFile, renderLockFile } from "../../adapters/tofu/lock-file.ts";
 import { initMounts, places, seen } from "../../adapters/tofu/places.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { offerProviders } from "./providers.ts";
-import { grantOf, type Session } from "./session.ts";
+import { encryptionOf, grantOf, type Session } from "./session.ts";
 import { runTofu, type TofuEnd, type TofuStep, tryTofu } from "./tofu.ts";
 import { copyTree, readText } from "./tree.ts";
 
@@ -90,7 +91,8 @@ export async function readSources(session: Session, folders: readonly string[]):
 }
 
 async function initStep(session: Session): Promise<Omit<TofuStep, "args">> {
-  const backends = backendsNamed(await readSources(session, ["."]));
-  const grant = grantOf(session, { phase: "init", providers: [], backends });
-  return { cwd: join(seen.repo, session.target.root.dir), mounts: initMounts, grant };
+  const sources = await readSources(session, ["."]);
+  const grant = grantOf(session, { phase: "init", providers: [], backends: backendsNamed(sources) });
+  const env = await encryptionOf(grant, namesEncryption(sources));
+  return { cwd: join(seen.repo, session.target.root.dir), mounts: initMounts, grant, env };
 }

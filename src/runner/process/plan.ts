@@ -3,7 +3,7 @@ import { fileEntry } from "../../adapters/sandbox/entries.ts";
 import type { Entry, Listed } from "../../adapters/sandbox/inside/files.ts";
 import { backendsNamed, stateLocation } from "../../adapters/tofu/backend.ts";
 import { planCommand, showCommand } from "../../adapters/tofu/commands.ts";
-import { namesEncryption } from "../../adapters/tofu/environment.ts";
+import { namesEncryption } from "../../adapters/tofu/encryption.ts";
 import {
   type LockedProvider,
   type ProviderVersion,
@@ -12,7 +12,7 @@ import {
 } from "../../adapters/tofu/lock-file.ts";
 import { downloadedModules, moduleFolders } from "../../adapters/tofu/modules.ts";
 import { places, seen, showMounts } from "../../adapters/tofu/places.ts";
-import { packPlan, type SavedPlan, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
+import { isInClear, packPlan, type SavedPlan, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
 import {
   isConfiguredOnce,
   seemsConfiguredTwice,
@@ -109,7 +109,8 @@ async function makePlan(
   // No process of the plan is left, and `show` can write nothing, so these are the bytes that it shows.
   const planFile = await readFile(session, places.out, basename(seen.planFile));
   const isSameRoot = identity === (await sandbox.call("identify", join(rootFolder(session), ".terraform")));
-  if (!isSameRoot || !planFile || !isZip(planFile)) {
+  const isUnderOurKey = step.env?.TF_ENCRYPTION !== undefined;
+  if (!isSameRoot || !planFile || !(isUnderOurKey || isInClear(planFile))) {
     throw new UserError(md`During the plan, this root's directory was moved, or its plan file replaced or encrypted.`, {
       next: md`Remove the program or the ${"plan"} encryption that does it. leadline encrypts saved plans itself.`,
     });
@@ -157,8 +158,4 @@ async function changesSince(
 
 function overrideEntries({ overrides = {} }: PlanRequest): Entry[] {
   return Object.entries(overrides).map(([path, content]) => fileEntry(path, content));
-}
-
-function isZip(file: Uint8Array): boolean {
-  return Buffer.from(file.subarray(0, 4)).equals(Buffer.from("PK\x03\x04"));
 }

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { type Proxy, startProxy } from "../../adapters/proxy/proxy.ts";
 import { fileEntry } from "../../adapters/sandbox/entries.ts";
 import { proxyPort } from "../../adapters/sandbox/inside/layout.ts";
+import { encryptionSetting } from "../../adapters/tofu/encryption.ts";
 import { thriftSettings, tofuEnvironment } from "../../adapters/tofu/environment.ts";
 import { places, seen } from "../../adapters/tofu/places.ts";
 import { type Grant, grantFor, type RootUse, secretsOf } from "../../core/egress/grant.ts";
@@ -48,6 +49,12 @@ export async function enterGrant(session: Session, grant: Grant): Promise<Record
     ...grant.variables,
     ...tofuEnvironment(await session.proxy.sandboxToken(), session.target.gitToken),
   };
+}
+
+/** The variable that puts the plan file under leadline's key, where the root or a binding sets up encryption. */
+export async function encryptionOf({ variables }: Grant, isNamedByRoot: boolean): Promise<{ TF_ENCRYPTION?: string }> {
+  const bound = variables.TF_ENCRYPTION;
+  return bound || isNamedByRoot ? { TF_ENCRYPTION: await encryptionSetting(bound) } : {};
 }
 
 export function sessionSecrets({ setup, target, proxy }: Session): string[] {

@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
@@ -28,6 +29,7 @@ export type TofuEnd = { exitCode: number; error?: unknown };
 
 const maxDiagnostics = 50;
 const maxLogLines = 200;
+const killedCode = 128 + constants.signals.SIGKILL;
 
 export async function runTofu(session: Session, step: TofuStep): Promise<void> {
   const { error } = await tryTofu(session, step);
@@ -70,8 +72,11 @@ export async function tryTofu(session: Session, step: TofuStep): Promise<TofuEnd
   if (passed) return { exitCode, error: limitPassed(session.setup, passed) };
   if (signal.aborted) return { exitCode, error: signal.reason };
   if (exitCode === 0) return { exitCode };
+  const command = `${target.engine.kind} ${args[0]}`;
+  // No process in its sandbox can kill it, so the machine did, as when that runs out of memory.
+  if (exitCode === killedCode) return { exitCode, error: new Error(`${command} was killed`) };
   const failure = {
-    command: `${target.engine.kind} ${args[0]}`,
+    command,
     diagnostics: [...diagnostics.values()],
     log: log.join("\n").trim() || `It exited with code ${exitCode}.`,
     blocked: proxy.calls().filter((call) => call.refusal),

@@ -2,12 +2,11 @@ import { join, relative } from "node:path";
 import { folderEntry } from "../../adapters/sandbox/entries.ts";
 import { layout } from "../../adapters/sandbox/inside/layout.ts";
 import { stateFolder } from "../../adapters/tofu/backend.ts";
-import { clearPlanSetting } from "../../adapters/tofu/environment.ts";
 import { parseLockFile } from "../../adapters/tofu/lock-file.ts";
 import { places, seen, workingMounts } from "../../adapters/tofu/places.ts";
 import type { SavedPlan } from "../../adapters/tofu/saved-plan.ts";
 import { writeModules } from "./init.ts";
-import { grantOf, type Session } from "./session.ts";
+import { encryptionOf, grantOf, type Session } from "./session.ts";
 import type { TofuStep } from "./tofu.ts";
 
 /** What init found. */
@@ -35,11 +34,10 @@ export async function workingStep(
     backends: prepared.backends,
     state: stateFolder(prepared.backend),
   });
-  const encryption = prepared.usesEncryption && !grant.variables.TF_ENCRYPTION ? clearPlanSetting : {};
   return {
     cwd: join(seen.repo, root.dir),
     mounts: workingMounts(root.dir, phase),
     grant,
-    env: { ...encryption, TF_WORKSPACE: root.workspace },
+    env: { ...(await encryptionOf(grant, prepared.usesEncryption)), TF_WORKSPACE: root.workspace },
   };
 }

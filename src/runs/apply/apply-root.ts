@@ -8,6 +8,7 @@ import type { Job } from "../job.ts";
 import { type Case, openCase } from "../pull/record.ts";
 import { beginAttempt, concludeAttempt, withRunRoot } from "./attempt.ts";
 import { judge, type Look, lookAt } from "./look.ts";
+import { OurFault } from "./our-fault.ts";
 import { isOutdated, isPreparedFor, prepare, type Prepared, replan, usablePlan } from "./prepare.ts";
 import type { ProgressDisplay } from "./progress.ts";
 import type { Stop } from "./report.ts";
@@ -28,6 +29,7 @@ export async function applyRoot(
 ): Promise<Stop | void> {
   const since = Date.now();
   let prepared: Prepared | undefined;
+  let hasFailedToStart = false;
 
   for (let pass = 0; pass < maxPasses; pass++) {
     job.signal.throwIfAborted();
@@ -60,7 +62,12 @@ export async function applyRoot(
     job.signal.throwIfAborted();
     if (!(await lockRoots(job, look))) continue;
     const attempt = await beginAttempt(job, look, { ...prepared, approvers, target });
-    if ((await concludeAttempt(job, attempt, progress, look.view)) === "ended") return;
+    const conclusion = await concludeAttempt(job, attempt, progress, look.view);
+    if (conclusion.state === "ended") return;
+    if (conclusion.state === "our-fault") {
+      if (hasFailedToStart) throw new OurFault(conclusion.reason);
+      hasFailedToStart = true;
+    }
   }
   const next = md`Try again when the base branch and the state are at rest.`;
   throw new UserError(md`The plan for ${name} keeps going out of date.`, { next });

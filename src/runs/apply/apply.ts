@@ -6,6 +6,7 @@ import { type Effects, Interrupted, type Job } from "../job.ts";
 import type { Case } from "../pull/record.ts";
 import { applyRoot } from "./apply-root.ts";
 import { concludeAttempt } from "./attempt.ts";
+import { OurFault } from "./our-fault.ts";
 import { showProgress } from "./progress.ts";
 import { reportApply, type Stop } from "./report.ts";
 import { type ApplyCommand, selectForApply } from "./select.ts";
@@ -47,6 +48,7 @@ function nextRoot({ roots }: Run): RunRoot | undefined {
 
 /** Once a root is done, whatever stops the next must not hide that. An open attempt has to be taken up again. */
 function asStop({ run }: Job, error: unknown): Stop {
+  if (error instanceof OurFault) return { reason: error.reason, isOurFault: true };
   if (!hasBegun(run) || run.attempt) throw error;
   if (error instanceof UserError) return { reason: error.reason };
   if (error instanceof Interrupted && error.why === "cancel") return { reason: md`It was cancelled.` };

@@ -4,7 +4,7 @@ import { readRecord } from "../../adapters/store/pulls.ts";
 import { expectationOf } from "../../core/checks/expectation/expectation.ts";
 import { mergeExpectations } from "../../core/checks/expectation/merge.ts";
 import { earlierRoots } from "../../core/gates/root-order.ts";
-import type { ApplyOutcome, ApplyProgress } from "../../core/model/outcome.ts";
+import type { ApplyOutcome, ApplyProgress, Failure } from "../../core/model/outcome.ts";
 import { type PullRecord, type RootRecord, rootNamed, withRoot } from "../../core/model/record.ts";
 import type { Attempt, RunRoot } from "../../core/model/run.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
@@ -37,6 +37,11 @@ const startWithinMs = 60_000;
 
 /** That wait, the three minutes that a runner may take to stop tofu, and one for clocks that differ. */
 const stoppingMs = 5 * 60_000;
+
+/** `our-fault`: leadline or its machine failed before tofu started. */
+type Conclusion = { state: "ended" | "stale" } | { state: "our-fault"; reason: Text };
+
+const runnerGone: Failure = { kind: "internal", message: "its runner ended before tofu started" };
 
 type Start = Runnable & { approvers: string[]; target: Target };
 
@@ -73,14 +78,14 @@ export async function beginAttempt(
 
 /**
  * Waits for tofu, stores what came of it, and verifies. `view` is at hand unless the server has restarted.
- * `void` means that tofu changed nothing and the root is still to be applied.
+ * Unless it `ended`, tofu changed nothing and the root is still to be applied.
  */
 export async function concludeAttempt(
   job: Job,
   attempt: Attempt,
   progress: ProgressDisplay,
   view?: View,
-): Promise<"ended" | "void"> {
+): Promise<Conclusion> {
   const notes = await readAttempt(job);
   const plan = openPlan(job, notes.plan);
   const mask = maskerFor(plan);
@@ -89,10 +94,12 @@ export async function concludeAttempt(
   const failure = outcome.failure && failureText(outcome.failure, mask);
 
   if (outcome.state === "stale" || outcome.state === "unstarted") {
-    const cause = outcome.state === "unstarted" ? failure : undefined;
+    const obstacle = outcome.state === "unstarted" ? (outcome.failure ?? runnerGone) : undefined;
+    const cause = obstacle?.kind === "internal" ? undefined : obstacle && failure;
     await job.commit(await noteNothingChanged(job, attempt, outcome, cause));
     await job.runner.forget(attempt.id);
-    return cause ? "ended" : "void";
+    if (obstacle?.kind === "internal") return { state: "our-fault", reason: failureText(obstacle, mask) };
+    return { state: obstacle ? "ended" : "stale" };
   }
 
   if (!notes.outcome) await job.commit(await noteOutcome(job, attempt, { ...notes, outcome }));
@@ -113,7 +120,7 @@ export async function concludeAttempt(
     run: { attempt: null, roots: withRunRoot(job, attempt.rootName, result) },
     secrets: { ...dropAttempt, ...secrets },
   });
-  return "ended";
+  return { state: "ended" };
 }
 
 export function withRunRoot({ run }: Job, name: string, changes: Partial<RunRoot>): RunRoot[] {

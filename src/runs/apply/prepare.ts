@@ -12,6 +12,7 @@ import { planRoot, showRootPlans } from "../plan/plan-roots.ts";
 import { checkPolicies } from "../plan/policies.ts";
 import { openPlan, readPlan, type SavedPlan } from "../vault.ts";
 import type { Look } from "./look.ts";
+import { OurFault } from "./our-fault.ts";
 
 /** The plan that tofu is to run: the approved one, or a stage of it with the addresses that it leaves. */
 export type Runnable = { plan: SavedPlan; pending: string[] };
@@ -91,6 +92,7 @@ async function narrowed(
   const narrow = await makePlan(job, checkout, entry.root, options);
   const instead = md`Comment ${"/apply"} to apply the whole plan, or move the rest to another PR.`;
   if (narrow.state === "failed") {
+    if (narrow.isOurFault) throw new OurFault(narrow.error);
     const next = paragraphs([instead, narrow.error]);
     throw new UserError(md`That part of the plan could not be planned by itself.`, { next });
   }

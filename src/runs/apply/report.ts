@@ -6,6 +6,7 @@ import { type NewRun, type RunRoot, syncRun } from "../../core/model/run.ts";
 import { isDone, outstandingRoots } from "../../core/record/standing.ts";
 import { applyComment, verifyComment } from "../../core/report/apply/comment.ts";
 import { errorReply, gateRefusal, type Reply } from "../../core/report/reply.ts";
+import { toStatus } from "../../core/report/statuses.ts";
 import { small } from "../../core/text/blocks.ts";
 import { empty, join, link, md, series, type Text } from "../../core/text/text.ts";
 import { combine, type Effects, type Job, replied, runUrl } from "../job.ts";
@@ -15,7 +16,14 @@ import { type Case, openCase } from "../pull/record.ts";
 import { settle } from "../pull/settle.ts";
 
 /** Why an apply went no further, with the facts that were in hand. */
-export type Stop = { found?: Case; facts?: Facts; blockers?: Blocker[]; isReplanned?: boolean; reason?: Text };
+export type Stop = {
+  found?: Case;
+  facts?: Facts;
+  blockers?: Blocker[];
+  isReplanned?: boolean;
+  reason?: Text;
+  isOurFault?: boolean;
+};
 
 /** Ends an apply command in its one comment, whether it applied all, some or none of its roots. */
 export async function reportApply(job: Job, stop: Stop): Promise<Effects> {
@@ -29,11 +37,22 @@ export async function reportApply(job: Job, stop: Stop): Promise<Effects> {
     record.state === "open" ? [] : lockEnds(await heldLocks(job.store.db, record.ref), record, record.state);
   const isOutdated = record.roots.some(({ tried }) => tried?.isOutdated || (tried && tried.head !== record.head));
   const roots = job.run.roots.map((root) => (root.outcome === "waiting" ? { ...root, outcome: "not applied" } : root));
-  return combine(settled, replied(job, reply, outcome), {
+  return combine(stop.isOurFault ? withErrorStatus(settled) : settled, replied(job, reply, outcome), {
     locks,
     followUps: [...(isOutdated ? [syncRun(record.ref)] : []), ...driftChecks(record, roots)],
     run: { roots },
   });
+}
+
+/** It stands until the PR is next looked at, which finds the root as ready as it was. */
+function withErrorStatus(settled: Effects): Effects {
+  const error = toStatus("leadline/apply", ["error", md`leadline could not start the apply: ask for it again`]);
+  const messages = settled.messages?.map((message) =>
+    message.op === "status" && message.status.context === error.context
+      ? { ...message, status: { ...message.status, ...error } }
+      : message,
+  );
+  return { ...settled, messages };
 }
 
 /** A PR that was merged unapplied may have opened drift issues, which its apply should close. */

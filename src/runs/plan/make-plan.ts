@@ -18,7 +18,9 @@ import { openPlan, type SavedPlan } from "../vault.ts";
 
 export type MadePlan = Planned & SavedPlan & { plan: Plan; startedAt: number };
 
-export type PlanResult = MadePlan | { state: "failed"; error: Text; stateLocation?: string; startedAt: number };
+type FailedPlan = { state: "failed"; error: Text; isOurFault?: boolean; stateLocation?: string; startedAt: number };
+
+export type PlanResult = MadePlan | FailedPlan;
 
 type Options = Omit<PlanRequest, "target"> & {
   signal?: AbortSignal;
@@ -47,6 +49,7 @@ export async function makePlan(
     return {
       state: "failed",
       error: failureText(outcome.failure, mask),
+      isOurFault: outcome.failure.kind === "internal",
       stateLocation: outcome.stateLocation,
       startedAt,
     };

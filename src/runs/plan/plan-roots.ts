@@ -91,7 +91,7 @@ export async function planRoot(
 
   const made = await makePlan(job, checkout, root, { signal: job.signal, reuse });
   if (made.state === "failed") {
-    const tried = { ...failed.tried, stateLocation: made.stateLocation };
+    const tried = { ...failed.tried, isOurFault: made.isOurFault, stateLocation: made.stateLocation };
     return { entry: { ...failed, tried }, report: { name, state: "failed", error: made.error } };
   }
 

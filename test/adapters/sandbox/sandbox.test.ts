@@ -104,3 +104,11 @@ test("a machine that cannot run the sandbox says why", async () => {
   const setup = { bwrap, programs: [], mounts: [], proxyFolder: "/no/such/folder", privatePaths: [], limits };
   await expect(startSandbox(setup)).rejects.toThrow(/^bwrap: .*\/no\/such\/folder/);
 });
+
+test("a step that bubblewrap cannot set up is told from a program that fails in bubblewrap's words", async () => {
+  const mounts = [{ from: "/work/gone", to: "/gone" }];
+  const step = { program: "true", args: [], cwd: "/", mounts, env: {}, hasNetwork: true, graceMs: 0 };
+  await expect(sandbox.run(step, () => undefined)).rejects.toThrow(/^its sandbox did not start: bwrap: .*\/work\/gone/);
+  expect(await sh("echo 'bwrap: no' >&2; exit 1")).toEqual({ exitCode: 1, output: "bwrap: no\n" });
+  expect((await sh("echo >&5")).output).toContain("Bad file descriptor");
+});

@@ -9,7 +9,7 @@ export type WatchedLimit = "memory_mb" | "processes" | "disk_mb" | "output_mb";
 
 export type StepCommand = {
   bwrap: string;
-  /** They must name descriptor 3 for bubblewrap's report and 4 for the filter. */
+  /** They must name descriptor 3 for bubblewrap's report, 4 for the filter and 5 for its status. */
   args: string[];
   env: Record<string, string>;
   seccompFilter: Uint8Array;
@@ -18,7 +18,12 @@ export type StepCommand = {
   graceMs: number;
 };
 
-export type StepEnd = { exitCode: number; passed?: WatchedLimit };
+export type StepEnd = {
+  exitCode: number;
+  passed?: WatchedLimit;
+  /** bubblewrap gave up before it ran the program. */
+  isUnstarted?: true;
+};
 
 export type OutputListener = (stream: "stdout" | "stderr", chunk: Uint8Array) => void;
 
@@ -36,7 +41,7 @@ export function startStep(
   { bwrap, args, env, seccompFilter, limits, graceMs }: StepCommand,
   onOutput: OutputListener,
 ): RunningStep {
-  const child = spawn(bwrap, args, { env, stdio: ["ignore", "pipe", "pipe", "pipe", "pipe"] });
+  const child = spawn(bwrap, args, { env, stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", "pipe"] });
   let pid: number | undefined;
   let passed: WatchedLimit | undefined;
   let killAt: number | undefined;
@@ -44,7 +49,10 @@ export function startStep(
   let outputBytes = 0;
 
   const [, stdout, stderr, report, filter] = child.stdio;
-  if (!(report instanceof Readable && filter instanceof Writable)) throw new Error("bubblewrap did not start");
+  const status = child.stdio.at(5);
+  if (!(report instanceof Readable && filter instanceof Writable && status instanceof Readable)) {
+    throw new Error("bubblewrap did not start");
+  }
   // The write fails only if bubblewrap has already exited, which is reported with its own message.
   filter.on("error", () => filter.destroy()).end(seccompFilter);
   void text(report).then((info) => {
@@ -82,10 +90,12 @@ export function startStep(
     else if (!isInterrupted && catchesInterrupt(pid)) isInterrupted = signal(pid, "SIGINT");
   }, watchEveryMs);
 
-  const ended = once(child, "close")
-    .then((): StepEnd => {
+  const ended = Promise.all([text(status), once(child, "close")])
+    .then(([reported]): StepEnd => {
       if (diskBytes() > limits.disk_mb * megabyte) passed ??= "disk_mb";
-      return { exitCode: child.exitCode ?? 128, passed };
+      // bubblewrap's own failures exit with 1, as tofu's do. But it reports an exit only of a program that it ran.
+      const isUnstarted = child.exitCode === 1 && !reported.includes('"exit-code"');
+      return { exitCode: child.exitCode ?? 128, passed, ...(isUnstarted && { isUnstarted }) };
     })
     .finally(() => clearInterval(watch));
   return { ended, stop };
