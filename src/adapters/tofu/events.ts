@@ -44,8 +44,12 @@ export function parseJson<Schema extends z.ZodType>(text: string, schema: Schema
 }
 
 /** The quoted source is left out, since it may hold a sensitive variable's literal value. */
-export function errorOf({ diagnostic }: TofuEvent, rootDir: string): Diagnostic | undefined {
-  if (diagnostic?.severity !== "error") return undefined;
+export function diagnosticOf(
+  { diagnostic }: TofuEvent,
+  severity: "error" | "warning",
+  rootDir: string,
+): Diagnostic | undefined {
+  if (diagnostic?.severity !== severity) return undefined;
   const { summary, detail, address, range } = diagnostic;
   // A value from outside the tree has a name such as `<value for var.size>` in place of a file.
   const place = range && /^[^</]/.test(range.filename) ? range : undefined;

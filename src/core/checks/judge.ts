@@ -10,6 +10,7 @@ import { checkReach } from "./catalog/reach.ts";
 import { checkSize } from "./catalog/size.ts";
 import { checkStatus } from "./catalog/status.ts";
 import { checkStray } from "./catalog/stray.ts";
+import { checkWarnings } from "./catalog/warnings.ts";
 import { clip } from "./clip.ts";
 import type { Expectation } from "./expectation/expectation.ts";
 import { type Evidence, type Facts, type Finding, factsOf } from "./facts.ts";
@@ -28,6 +29,7 @@ const checks: Record<string, (facts: Facts) => Finding[]> = {
   access: checkAccess,
   drift: checkDrift,
   reach: checkReach,
+  warnings: checkWarnings,
 };
 
 /** Give `apply` only straight after that apply. Later, what it left undone is judged by the fresh plan. */

@@ -22,8 +22,11 @@ export type Outcome = "verified" | "warnings" | "failed" | "unverified" | "parti
 export type CheckResult = {
   /** Its name in the list of checks, such as `drift`. */
   check: string;
-  /** `unknown` is a promised check that could not be made, which bars green. `skipped` was never promised. */
-  state: "passed" | "warning" | "failed" | "unknown" | "skipped";
+  /**
+   * `unknown` is a promised check that could not be made, which bars green. `skipped` was never promised.
+   * `noted` is passed on, and changes no outcome.
+   */
+  state: "passed" | "noted" | "warning" | "failed" | "unknown" | "skipped";
   /** A sentence, which a block such as an `import` may follow. */
   text: Text;
 };

@@ -1,7 +1,7 @@
 import type { Text } from "../text/text.ts";
 import type { ProxyCall } from "./cloud.ts";
 
-/** One of tofu's errors. `file` is relative to the repository. */
+/** One of tofu's errors or warnings. `file` is relative to the repository. */
 export type Diagnostic = { summary: string; detail: string; file?: string; line?: number; address?: string };
 
 /** A key under `limits` in the operator's file. */
@@ -35,6 +35,8 @@ export type Planned = {
   stateLocation: string | undefined;
   /** Tokens that `expose_token` put in the sandbox. `json` may hold them, so they must be masked. */
   exposedTokens: string[];
+  /** What init and the plan warned of. The plan's own secrets are not masked in them. */
+  warnings: Diagnostic[];
   calls: ProxyCall[];
 };
 
@@ -64,6 +66,8 @@ export type ApplyOutcome = ApplyProgress & {
   endedAt: number;
   calls: ProxyCall[];
   failure?: Failure;
+  /** What tofu warned of, masked. */
+  warnings?: Diagnostic[];
   /** The id of the state lock that this apply took and did not release. */
   stateLockId?: string;
 } & (

@@ -1,11 +1,13 @@
 import { md } from "../text/text.ts";
 import type { UserError } from "../text/user-error.ts";
 import { notAPlan, planDocument } from "./document.ts";
-import type { Change, Plan, PriorResource, Values } from "./plan.ts";
+import type { Change, FailedCheck, Plan, PriorResource, Values } from "./plan.ts";
 import { sensitiveValues } from "./secrets.ts";
 import { at, entriesAt, isObject, type Json, listAt, numberAt, type Path, textAt, textsAt } from "./value.ts";
 
 type Verb = Pick<Change, "action" | "replacement">;
+
+type Beside = { secrets?: readonly string[]; warnings?: Plan["warnings"] };
 
 const verbs = new Map<string, Verb>([
   ["no-op", { action: "no-op" }],
@@ -21,7 +23,7 @@ const verbs = new Map<string, Verb>([
 ]);
 
 /** Reads the output of `tofu show -json` or `terraform show -json`. `secrets` are more values to mask. */
-export function parsePlan(input: Uint8Array | string, { secrets = [] }: { secrets?: readonly string[] } = {}): Plan {
+export function parsePlan(input: Uint8Array | string, { secrets = [], warnings = [] }: Beside = {}): Plan {
   const document = planDocument(input);
   const outputs = at(document, "output_changes") ?? {};
   if (!isObject(outputs)) throw damaged("output_changes");
@@ -40,8 +42,21 @@ export function parsePlan(input: Uint8Array | string, { secrets = [] }: { secret
     variables: at(document, "variables") ?? {},
     invocations: listAt(document, "action_invocations").map((invocation) => textAt(invocation, "address") ?? ""),
     isPartial: at(document, "complete") === false,
+    failedChecks: listAt(document, "checks").flatMap(failuresOf),
+    warnings,
   };
   return { ...plan, secrets: [...new Set([...secrets, ...sensitiveValues(plan)])] };
+}
+
+function failuresOf(check: Json): FailedCheck[] {
+  const instances = listAt(check, "instances");
+  return (instances.length > 0 ? instances : [check])
+    .filter((instance) => ["fail", "error"].includes(textAt(instance, "status") ?? ""))
+    .flatMap((instance) => {
+      const address = textAt(instance, "address", "to_display") ?? "";
+      const messages = listAt(instance, "problems").map((problem) => textAt(problem, "message") ?? "");
+      return (messages.length > 0 ? messages : [""]).map((message) => ({ address, message }));
+    });
 }
 
 function changesAt(document: Json, key: string): Change[] {

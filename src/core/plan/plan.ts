@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../model/outcome.ts";
 import type { Json, Path } from "./value.ts";
 
 /** What `tofu show -json` says of a saved plan. It holds secrets in clear: mask whatever is shown or stored. */
@@ -18,9 +19,15 @@ export type Plan = {
   invocations: string[];
   /** Terraform says so when targets or deferrals left changes out. tofu never does. */
   isPartial: boolean;
+  failedChecks: FailedCheck[];
+  /** What tofu printed as it made the plan, which is not in the JSON. Empty where leadline did not run it. */
+  warnings: readonly Diagnostic[];
   /** Every sensitive value of the plan, and those that the caller added. */
   secrets: string[];
 };
+
+/** One failed assertion of a `check` block. Its message is empty if tofu withholds it for being sensitive. */
+export type FailedCheck = { address: string; message: string };
 
 /** Stands for a value that the plan cannot tell yet. */
 export const unknown = "(known after apply)";

@@ -11,12 +11,13 @@ import { isStalePlan } from "../../adapters/tofu/events.ts";
 import { parseLockFile } from "../../adapters/tofu/lock-file.ts";
 import { places, seen } from "../../adapters/tofu/places.ts";
 import { isInClear, type SavedPlan, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
-import type { ApplyOutcome, Failure } from "../../core/model/outcome.ts";
+import { openWarningLog } from "../../adapters/tofu/warnings.ts";
+import type { ApplyOutcome } from "../../core/model/outcome.ts";
 import { type Mask, masker } from "../../core/plan/mask.ts";
 import { parsePlan } from "../../core/plan/parse.ts";
 import { erroredStateName, writeDurably, writeRecord } from "../attempt-files.ts";
 import type { ApplyOrder, Setup } from "../messages.ts";
-import { Cancelled, failureOf } from "./failures.ts";
+import { Cancelled, failureOf, maskDiagnostics } from "./failures.ts";
 import { init, loadRoot, rootFolder, writeLockFile, writeModules } from "./init.ts";
 import type { Job } from "./job.ts";
 import { type JournalWriter, openJournal } from "./journal.ts";
@@ -26,10 +27,8 @@ import { tryTofu } from "./tofu.ts";
 import { streamFile } from "./tree.ts";
 import { workingStep } from "./working-step.ts";
 
-type Ending = { failure?: Failure } & (
-  | { state: Exclude<ApplyOutcome["state"], "unsaved"> }
-  | { state: "unsaved"; erroredStatePath: string }
-);
+type Ending = Pick<ApplyOutcome, "failure" | "warnings"> &
+  ({ state: Exclude<ApplyOutcome["state"], "unsaved"> } | { state: "unsaved"; erroredStatePath: string });
 
 /** However it goes, it ends by writing an outcome. `accept` tells the server that the tree is no longer needed. */
 export async function apply(
@@ -89,6 +88,7 @@ async function runApply(
   // An exposed token is known only once the grant is in force.
   const currentMask = (): Mask => masker([...secrets, ...sessionSecrets(session)]);
   let dumpedState: unknown;
+  const log = openWarningLog();
   const step = await workingStep(session, saved, "apply");
   const { variables } = step.grant;
   const wasSavedInClear = step.env?.TF_ENCRYPTION !== undefined && isInClear(saved.planFile);
@@ -98,23 +98,29 @@ async function runApply(
     env: { ...step.env, ...encryption, ...plannedVariables(saved.json, variables) },
     args: applyCommand(engine, root, seen.planFile),
     onStart: () => journal.begin(() => session.proxy.calls(), currentMask()),
+    onWarning: log.add,
     onEvent(event) {
       dumpedState ??= event.state;
       journal.noteEvent(event);
     },
   });
-  if (exitCode === 0) return { state: "applied" };
+  const warnings = maskDiagnostics(log.all(), currentMask());
+  if (exitCode === 0) return { state: "applied", warnings };
 
   const failure = error instanceof Cancelled ? undefined : failureOf(error, session.setup, currentMask());
   const erroredState = dumpedState ? JSON.stringify(dumpedState) : await readErroredState(session);
   if (erroredState !== undefined) {
     await persistently(() => writeDurably(attemptDir, erroredStateName, erroredState));
-    return { state: "unsaved", erroredStatePath: join(attemptDir, erroredStateName), failure };
+    return { state: "unsaved", erroredStatePath: join(attemptDir, erroredStateName), failure, warnings };
   }
   // A tofu that was killed may have made things that its state does not hold.
-  if (exitCode > 128) return { state: "lost", failure };
-  if (!failure) return { state: "cancelled" };
-  return { state: failure.kind === "command" && isStalePlan(failure.diagnostics) ? "stale" : "failed", failure };
+  if (exitCode > 128) return { state: "lost", failure, warnings };
+  if (!failure) return { state: "cancelled", warnings };
+  return {
+    state: failure.kind === "command" && isStalePlan(failure.diagnostics) ? "stale" : "failed",
+    failure,
+    warnings,
+  };
 }
 
 async function readErroredState(session: Session): Promise<Uint8Array | undefined> {

@@ -1,7 +1,7 @@
 import { DiskFull } from "../../adapters/sandbox/channel.ts";
 import { secretsOf } from "../../core/egress/grant.ts";
 import type { ProxyCall } from "../../core/model/cloud.ts";
-import type { Failure, LimitSetting } from "../../core/model/outcome.ts";
+import type { Diagnostic, Failure, LimitSetting } from "../../core/model/outcome.ts";
 import { type Mask, maskAddress, masker } from "../../core/plan/mask.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";
 import type { Setup } from "../messages.ts";
@@ -38,13 +38,21 @@ export function failureOf(error: unknown, setup: Setup, mask = masker(secretsOf(
 
   const { failure } = error;
   if (failure.kind !== "command") return failure;
-  const diagnostics = failure.diagnostics.map(({ summary, detail, address, ...place }) => ({
-    ...place,
-    summary: shortened(mask(summary)),
-    detail: shortened(mask(detail)),
-    address: address && maskAddress(address, mask),
+  const diagnostics = maskDiagnostics(failure.diagnostics, mask).map((diagnostic) => ({
+    ...diagnostic,
+    summary: shortened(diagnostic.summary),
+    detail: shortened(diagnostic.detail),
   }));
   return { ...failure, diagnostics, log: shortened(mask(failure.log)), blocked: maskCalls(failure.blocked, mask) };
+}
+
+export function maskDiagnostics(diagnostics: readonly Diagnostic[], mask: Mask): Diagnostic[] {
+  return diagnostics.map(({ summary, detail, address, ...place }) => ({
+    ...place,
+    summary: mask(summary),
+    detail: mask(detail),
+    address: address && maskAddress(address, mask),
+  }));
 }
 
 export function maskCalls(calls: readonly ProxyCall[], mask: Mask): ProxyCall[] {

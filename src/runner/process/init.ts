@@ -6,6 +6,8 @@ import { initCommand, workspaceCommand } from "../../adapters/tofu/commands.ts";
 import { namesEncryption } from "../../adapters/tofu/encryption.ts";
 import { type LockedProvider, lockFileName, parseLockFile, renderLockFile } from "../../adapters/tofu/lock-file.ts";
 import { initMounts, places, seen } from "../../adapters/tofu/places.ts";
+import { openWarningLog } from "../../adapters/tofu/warnings.ts";
+import type { Diagnostic } from "../../core/model/outcome.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { offerProviders } from "./providers.ts";
@@ -13,7 +15,7 @@ import { encryptionOf, grantOf, type Session } from "./session.ts";
 import { runTofu, type TofuEnd, type TofuStep, tryTofu } from "./tofu.ts";
 import { copyTree, readText } from "./tree.ts";
 
-type Initialised = { backend: Backend | undefined; locked: LockedProvider[] };
+type Initialised = { backend: Backend | undefined; locked: LockedProvider[]; warnings: Diagnostic[] };
 
 /** What tofu would take for its own records if a pull request committed it. */
 const tofuOwnNames = [".terraform", "terraform.d", "errored.tfstate", ".terraform.tfstate.lock.info"];
@@ -49,9 +51,14 @@ export async function init(session: Session, earlier: readonly LockedProvider[] 
   // Left as it is where possible, so that tofu reports its faults by the lines that its author sees.
   await writeLockFile(session, offered === renderLockFile(committed) ? committedText : offered);
 
-  await runTofu(session, { ...(await initStep(session)), args: initCommand(engine, root) });
+  const log = openWarningLog();
+  await runTofu(session, { ...(await initStep(session)), args: initCommand(engine, root), onWarning: log.add });
   const backend = parseBackend(await readText(session, rootFolder(session), ".terraform/terraform.tfstate"));
-  return { backend, locked: parseLockFile(await readText(session, rootFolder(session), lockFileName)) };
+  return {
+    backend,
+    locked: parseLockFile(await readText(session, rootFolder(session), lockFileName)),
+    warnings: log.all(),
+  };
 }
 
 /** Creating one locks only its own new state, for as long as it takes to write it empty. */

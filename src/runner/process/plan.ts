@@ -19,12 +19,14 @@ import {
   sharable,
   sharingWrapper,
 } from "../../adapters/tofu/shared-providers.ts";
+import { mergeWarnings, openWarningLog } from "../../adapters/tofu/warnings.ts";
+import type { Diagnostic } from "../../core/model/outcome.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Answers, PlanOrder } from "../messages.ts";
 import type { PlanRequest } from "../runner.ts";
-import { Cancelled, failureOf, isTofuFailure, maskCalls } from "./failures.ts";
+import { Cancelled, failureOf, isTofuFailure, maskCalls, maskDiagnostics } from "./failures.ts";
 import { ensureWorkspace, init, loadRoot, readSources, rootFolder, writeLockFile, writeModules } from "./init.ts";
 import type { Job } from "./job.ts";
 import { linkProviders } from "./providers.ts";
@@ -34,7 +36,7 @@ import { collect, readFile } from "./tree.ts";
 import { type Prepared, workingStep } from "./working-step.ts";
 
 /** `shared` are the providers that run once for the whole plan. */
-type Ready = { prepared: Prepared; shared: ProviderVersion[] };
+type Ready = { prepared: Prepared; shared: ProviderVersion[]; warnings: Diagnostic[] };
 
 export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"]> {
   await using session = await openSession(job, request);
@@ -42,11 +44,13 @@ export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"
   let location: string | undefined;
   let isSharing = false;
   try {
-    const { prepared, shared } = await prepare(session, request);
+    const ready = await prepare(session, request);
+    const { prepared, shared } = ready;
     isSharing = shared.length > 0;
     location = prepared.backend && stateLocation(prepared.backend, root.workspace, grantee);
-    const made = await makePlan(session, { prepared, shared }, request);
+    const { warnings, ...made } = await makePlan(session, ready, request);
     if (isSharing && !isConfiguredOnce(made.json, shared)) return { state: "unconfirmed" };
+    const mask = masker(sessionSecrets(session));
     return {
       state: "planned",
       json: made.json,
@@ -56,7 +60,8 @@ export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"
       modules: downloadedModules(prepared.modules),
       stateLocation: location,
       exposedTokens: session.proxy.secrets(),
-      calls: maskCalls(session.proxy.calls(), masker(sessionSecrets(session))),
+      warnings: maskDiagnostics(warnings, mask),
+      calls: maskCalls(session.proxy.calls(), mask),
     };
   } catch (error) {
     if (error instanceof Cancelled) return { state: "cancelled" };
@@ -75,7 +80,7 @@ async function prepare(session: Session, request: PlanOrder): Promise<Ready> {
   await sandbox.call("write", places.repo, overrideEntries(request));
   await writeModules(session, earlier?.modules ?? []);
 
-  const { backend, locked } = await init(session, parseLockFile(earlier?.lockFile ?? request.lockFile ?? ""));
+  const { backend, locked, warnings } = await init(session, parseLockFile(earlier?.lockFile ?? request.lockFile ?? ""));
   if (!backend) await sandbox.call("write", places.repo, localState);
   await ensureWorkspace(session);
   const lockFile = renderLockFile(locked);
@@ -88,14 +93,15 @@ async function prepare(session: Session, request: PlanOrder): Promise<Ready> {
   return {
     prepared: { backend, backends, lockFile, modules, usesEncryption: namesEncryption(sources) },
     shared: request.isPlain || seemsConfiguredTwice(sources) ? [] : sharable(locked),
+    warnings,
   };
 }
 
 async function makePlan(
   session: Session,
-  { prepared, shared }: Ready,
+  { prepared, shared, warnings }: Ready,
   request: PlanRequest,
-): Promise<Pick<SavedPlan, "planFile" | "json" | "written" | "removed">> {
+): Promise<Pick<SavedPlan, "planFile" | "json" | "written" | "removed"> & Pick<Ready, "warnings">> {
   const { sandbox, target } = session;
   const plain = await workingStep(session, prepared, "plan");
   const step = { ...plain, wrapper: sharingWrapper(shared, plain.grant.variables) };
@@ -104,7 +110,8 @@ async function makePlan(
   const locked = parseLockFile(prepared.lockFile);
   const providers = locked.map(({ address }) => address);
   const args = planCommand(target.root, seen.planFile, { ...request, providers });
-  await runTofu(session, { ...step, args });
+  const log = openWarningLog();
+  await runTofu(session, { ...step, args, onWarning: log.add });
 
   // No process of the plan is left, and `show` can write nothing, so these are the bytes that it shows.
   const planFile = await readFile(session, places.out, basename(seen.planFile));
@@ -121,7 +128,7 @@ async function makePlan(
     ...entry,
     path: join(basename(places.repo), entry.path),
   }));
-  return { planFile, json, written: [...overrides, ...written], removed };
+  return { planFile, json, written: [...overrides, ...written], removed, warnings: mergeWarnings(warnings, log.all()) };
 }
 
 /** init has just checked these read-only packages against their hashes, which takes long for a large one. */

@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import type { Mount } from "../../adapters/sandbox/arguments.ts";
-import { errorOf, parseEvent, type TofuEvent } from "../../adapters/tofu/events.ts";
+import { diagnosticOf, parseEvent, type TofuEvent } from "../../adapters/tofu/events.ts";
 import { commonMounts } from "../../adapters/tofu/places.ts";
 import type { Grant } from "../../core/egress/grant.ts";
 import type { Diagnostic } from "../../core/model/outcome.ts";
@@ -20,6 +20,7 @@ export type TofuStep = {
   /** Called when nothing is left to do but start tofu. */
   onStart?: () => void;
   onEvent?: (event: TofuEvent) => void;
+  onWarning?: (warning: Diagnostic) => void;
   /** Takes the standard output, which is then not read as events. */
   onOutput?: (chunk: Uint8Array) => void;
 };
@@ -45,8 +46,10 @@ export async function tryTofu(session: Session, step: TofuStep): Promise<TofuEnd
   function readLine(line: string): void {
     const event = parseEvent(line);
     if (!event && log.push(stripVTControlCharacters(line)) > maxLogLines) log.shift();
-    const diagnostic = event && errorOf(event, target.root.dir);
+    const diagnostic = event && diagnosticOf(event, "error", target.root.dir);
     if (diagnostic && diagnostics.size < maxDiagnostics) diagnostics.set(JSON.stringify(diagnostic), diagnostic);
+    const warning = event && diagnosticOf(event, "warning", target.root.dir);
+    if (warning) step.onWarning?.(warning);
     if (event) step.onEvent?.(event);
   }
   const streams = { stdout: lineReader(readLine), stderr: lineReader(readLine) };

@@ -112,7 +112,7 @@ export async function planRoot(
   return {
     entry: planned,
     report: { name, state: "planned", summary, planId: next?.id, notes },
-    saved: summary.hasChanges ? { json: made.json, saved: made.saved, secrets: made.secrets } : undefined,
+    saved: summary.hasChanges ? made : undefined,
   };
 }
 

@@ -1,3 +1,4 @@
+import { grouped } from "../../core/plan/warnings.ts";
 import type { RootReport } from "../../core/report/plan/comment.ts";
 import type { Summary } from "../../core/report/plan/summary.ts";
 import { iconOf } from "../../core/report/plan/summary-text.ts";
@@ -38,7 +39,7 @@ export function tally({ counts, hasChanges }: Summary): string {
 }
 
 function linesOf({ findings, sections }: Summary, notes: readonly Text[]): Line[] {
-  const flagged = findings.filter(({ severity }) => severity !== "note");
+  const flagged = grouped(findings).filter(({ severity }) => severity !== "note");
   const groups = [
     ...(flagged.length > 0
       ? [{ title: empty, items: flagged.map((found) => md`${iconOf(found)} ${found.message}`) }]

@@ -84,6 +84,7 @@ const resultMarks: Record<CheckResult["state"], Text> = {
   warning: md`⚠️`,
   passed: empty,
   skipped: empty,
+  noted: empty,
 };
 
 function resultLines(results: CheckResult[]): Text[] {

@@ -15,6 +15,7 @@ export const severities = {
   "retention-locked": "danger",
   destroyed: "warning",
   replaced: "warning",
+  "check-failed": "warning",
   "access-dropped": "warning",
   "access-contested": "warning",
   "access-overwritten": "warning",
@@ -34,6 +35,7 @@ export const severities = {
   "action-invoked": "warning",
   "provider-major": "warning",
   "plan-partial": "warning",
+  "engine-warning": "warning",
   "provider-changed": "note",
   "module-changed": "note",
   "quota-unknown": "note",
@@ -43,7 +45,14 @@ export const severities = {
 export type FindingId = keyof typeof severities;
 
 /** `address` is masked. It is empty where no resource is concerned. */
-export type Finding = { id: FindingId; severity: Severity; address: string; message: Text };
+export type Finding = {
+  id: FindingId;
+  severity: Severity;
+  address: string;
+  message: Text;
+  /** Where it occurs, if its message leaves that out so that all occurrences can be told as one. May be empty. */
+  place?: string;
+};
 
 export function finding(id: FindingId, address: string, message: Text): Finding {
   return { id, severity: severities[id], address, message };

@@ -1,3 +1,4 @@
+import { placed } from "../../plan/warnings.ts";
 import type { Summary } from "./summary.ts";
 
 /** The public form of a summary: what `summarize --format json` prints, and policies get. */
@@ -9,6 +10,9 @@ export function summaryJson({ counts, hasChanges, projects, replaced, iam, pools
     replaced,
     iam,
     pools: pools.map(({ minNodes, maxNodes, ...pool }) => ({ ...pool, min_nodes: minNodes, max_nodes: maxNodes })),
-    findings: findings.map(({ message, ...finding }) => ({ ...finding, message: message.plain })),
+    findings: findings.map(({ message, place, ...finding }) => ({
+      ...finding,
+      message: placed(message, [{ place }]).plain,
+    })),
   };
 }

@@ -1,3 +1,4 @@
+import { grouped } from "../../plan/warnings.ts";
 import { bullets, details, fence, lines, paragraphs } from "../../text/blocks.ts";
 import { counted, empty, md, own, series, type Text } from "../../text/text.ts";
 import type { Section } from "./family.ts";
@@ -18,7 +19,7 @@ const minEntryLines = 40;
 /** The body of one root's plan. `rest` says where to find what was left out. */
 export function summaryText(summary: Summary, notes: readonly Text[], allowance: Allowance, rest: Text): Text {
   const parts = [
-    findingsText(summary.findings, allowance),
+    findingsText(grouped(summary.findings), allowance),
     sectionsText([...summary.sections, ...notes.map((title) => ({ title, items: [] }))], allowance.detailLines),
     diffText(summary.diff, allowance.diffLines),
   ];

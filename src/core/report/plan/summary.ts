@@ -18,6 +18,7 @@ import { programs } from "./families/programs.ts";
 import { protections } from "./families/protections.ts";
 import { state } from "./families/state.ts";
 import { versions } from "./families/versions.ts";
+import { warnings } from "./families/warnings.ts";
 import type { Family, Section } from "./family.ts";
 import { type Finding, mostDangerousFirst } from "./finding.ts";
 import { type DiffEntry, fullDiff } from "./full-diff.ts";
@@ -41,6 +42,7 @@ const families: Family[] = [
   programs,
   versions,
   drift,
+  warnings,
 ];
 
 /** All that is said of a plan. It is masked and survives JSON, so it can be stored and rendered again. */
