@@ -41,6 +41,10 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
   return {
     engines,
     plan: planner(pool),
+    async locateState(target) {
+      const authority = await takeAuthority();
+      return withSecondTry(pool, (runner) => runner.ask({ kind: "locate", authority, target }));
+    },
     startApply: (attemptId, request) => startApply(pool, folderOf(attemptId), request),
     watchApply: (attemptId, watching) => watchAttempt(folderOf(attemptId), watching),
     cancelApply: async (attemptId) => cancelAttempt(folderOf(attemptId)),

@@ -1,7 +1,7 @@
 import type { Authority } from "../adapters/proxy/authority.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
 import type { Environment } from "../core/egress/grant.ts";
-import type { Failure, PlanOutcome, PolicyOutcome, UnlockOutcome } from "../core/model/outcome.ts";
+import type { Failure, LocateOutcome, PlanOutcome, PolicyOutcome, UnlockOutcome } from "../core/model/outcome.ts";
 import type { Engine } from "../core/model/root.ts";
 import type { ApplyRequest, PlanRequest, PolicyRequest, Target, UnlockRequest } from "./runner.ts";
 
@@ -30,6 +30,7 @@ export type Order =
   | { kind: "engines"; paths: string[] }
   | ({ kind: "plan" } & PlanOrder)
   | ({ kind: "apply" } & ApplyOrder)
+  | ({ kind: "locate" } & RootOrder)
   | ({ kind: "unlock" } & RootOrder & UnlockRequest)
   | ({ kind: "policies"; conftest: string } & PolicyRequest);
 
@@ -41,6 +42,7 @@ export type Answers = {
   /** `unconfirmed`: it shared a provider, and did not show that this was harmless. */
   plan: PlanOutcome | { state: "unconfirmed" };
   apply: { state: "accepted" };
+  locate: LocateOutcome;
   unlock: UnlockOutcome;
   policies: PolicyOutcome;
 };

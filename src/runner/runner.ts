@@ -1,5 +1,12 @@
 import type { GitToken, Grantee } from "../core/egress/grant.ts";
-import type { ApplyOutcome, ApplyProgress, PlanOutcome, PolicyOutcome, UnlockOutcome } from "../core/model/outcome.ts";
+import type {
+  ApplyOutcome,
+  ApplyProgress,
+  LocateOutcome,
+  PlanOutcome,
+  PolicyOutcome,
+  UnlockOutcome,
+} from "../core/model/outcome.ts";
 import type { Engine, Root } from "../core/model/root.ts";
 
 export type Target = {
@@ -41,6 +48,8 @@ export type Runner = {
   /** The default first. */
   engines: Engine[];
   plan(request: PlanRequest, options?: { signal?: AbortSignal }): Promise<PlanOutcome>;
+  /** Where this tree keeps the root's state. It takes an init. */
+  locateState(target: Target): Promise<LocateOutcome>;
   /** Resolves once the apply no longer needs this process or the tree. An id that was used before starts nothing. */
   startApply(attemptId: string, request: ApplyRequest): Promise<void>;
   /** Works in a restarted server too. The signal only ends the watching, by rejecting. */

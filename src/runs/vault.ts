@@ -1,7 +1,7 @@
 import { readSecret } from "../adapters/store/secrets.ts";
 import type { Expectation } from "../core/checks/expectation/expectation.ts";
 import { secretsOf } from "../core/egress/grant.ts";
-import type { ApplyOutcome, Diagnostic } from "../core/model/outcome.ts";
+import type { ApplyOutcome, Diagnostic, StatePlace } from "../core/model/outcome.ts";
 import type { PullRecord, RootRecord } from "../core/model/record.ts";
 import { parsePlan } from "../core/plan/parse.ts";
 import type { Plan } from "../core/plan/plan.ts";
@@ -14,6 +14,8 @@ export type SavedPlan = {
   /** Values to mask that the JSON does not mark, such as a token that the sandbox was given. */
   secrets: string[];
   warnings: Diagnostic[];
+  /** Absent from what the first release saved. */
+  statePlace?: StatePlace;
 };
 
 /** What is known of a running or just-finished apply, beyond what its run may show. */
@@ -73,19 +75,19 @@ function read({ store, keys, run }: Job, name: string): Promise<Buffer | undefin
 }
 
 /** Two lengths, then the three parts. */
-function pack({ json, saved, secrets, warnings }: SavedPlan): Buffer {
+function pack({ json, saved, secrets, warnings, statePlace }: SavedPlan): Buffer {
   const lengths = Buffer.alloc(8);
   lengths.writeUInt32BE(json.length, 0);
   lengths.writeUInt32BE(saved.length, 4);
-  return Buffer.concat([lengths, json, saved, Buffer.from(JSON.stringify({ secrets, warnings }))]);
+  return Buffer.concat([lengths, json, saved, Buffer.from(JSON.stringify({ secrets, warnings, statePlace }))]);
 }
 
 function unpack(packed: Buffer | undefined): SavedPlan | undefined {
   if (!packed) return undefined;
   const jsonEnd = 8 + packed.readUInt32BE(0);
   const savedEnd = jsonEnd + packed.readUInt32BE(4);
-  const third = JSON.parse(packed.subarray(savedEnd).toString()) as Pick<SavedPlan, "secrets" | "warnings"> | string[];
+  const third = JSON.parse(packed.subarray(savedEnd).toString()) as Omit<SavedPlan, "json" | "saved"> | string[];
   // The first release stored only the secrets.
-  const { secrets, warnings } = Array.isArray(third) ? { secrets: third, warnings: [] } : third;
-  return { json: packed.subarray(8, jsonEnd), saved: packed.subarray(jsonEnd, savedEnd), secrets, warnings };
+  const rest = Array.isArray(third) ? { secrets: third, warnings: [] } : third;
+  return { json: packed.subarray(8, jsonEnd), saved: packed.subarray(jsonEnd, savedEnd), ...rest };
 }

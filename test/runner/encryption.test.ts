@@ -50,6 +50,7 @@ test.each([
   const target = rootIn(dir, files);
   const planned = await bench.plan(target);
   expect(planned.document.resource_changes[0].change.actions).toEqual(["create"]);
+  expect(planned.warnings).toEqual([]);
   expect(explain(await bench.apply(target, planned))).toBe("applied");
   const state = await bench.google.rest("GET", `storage.googleapis.com/acme-state/${dir}/default.tfstate`);
   expect("encrypted_data" in state).toBe(isStateEncrypted);

@@ -22,6 +22,8 @@ test("terraform plans and applies too", async () => {
   const planned = await bench.plan(target);
   expect(planned.document.terraform_version).toBe(target.engine.version);
   expect(planned.providers).toEqual({ "registry.terraform.io/hashicorp/external": "2.4.0" });
+  expect(planned.warnings).toEqual([]);
+  expect((await bench.runner.locateState(target)).place.location).toBe("gs://acme-state/terraform/prod.tfstate");
   const outcome = await bench.apply(target, planned);
   expect([explain(outcome), outcome.resources.at(-1).state]).toEqual(["applied", "done"]);
 

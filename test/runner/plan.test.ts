@@ -22,6 +22,8 @@ test("plans and applies with the Google provider, on another machine", async () 
   const planned = await bench.plan(target);
   expect(planned.providers).toEqual({ "registry.opentofu.org/hashicorp/google": "7.33.0" });
   expect(planned.stateLocation).toBe("gs://acme-state/google/default.tfstate");
+  // Its provider came from a mirror, of which init warns.
+  expect(planned.warnings).toEqual([]);
   expect(planned.lockFile).toMatch(/"h1:/);
   expect(readdirSync(join(target.treeDir, "gcp"))).toEqual(["main.tf"]);
 
@@ -54,7 +56,8 @@ test("takes the workspace, var files, backend config, targets and overrides, and
   const planned = await bench.plan(target, { targets: ["terraform_data.a", "terraform_data.b"], overrides });
   expect(planned.stateLocation).toBe("gs://acme-state/spaces/prod.tfstate");
   expect(planned.document.resource_changes.map(({ change }) => change.after.input)).toEqual(["prod-3", "narrowed"]);
-  expect(explain(await bench.apply(target, planned))).toBe("applied");
+  expect(planned.warnings).toEqual([]);
+  expect(await bench.apply(target, planned)).toMatchObject({ state: "applied", warnings: [] });
 
   const again = await bench.plan(target);
   expect(again.document.resource_changes.map(({ change }) => change.actions[0])).toEqual(["no-op", "update", "create"]);
@@ -150,6 +153,23 @@ test.each([
   const outcome = await bench.runner.plan({ target: bench.target(files) });
   expect(explain(outcome)).toMatch(want);
   expect(outcome.stateLocation).toBe(stateLocation);
+});
+
+test("finds where a state is without any of the root's modules and providers", async () => {
+  const target = bench.target({
+    "gcp/main.tf": `${backend("${local.prefix}")}
+      variable "env" {}
+      locals { prefix = "located/\${var.env}" }
+      module "m" { source = "https://modules.invalid/m.zip" }
+      resource "random_id" "a" {}`,
+    "gcp/terraform.tfvars": 'env = "prod"',
+  });
+  expect(await bench.runner.locateState(target)).toEqual({
+    state: "located",
+    place: { location: "gs://acme-state/located/prod/default.tfstate", settings: {} },
+  });
+  const unset = bench.target({ "gcp/main.tf": `${backend("${var.env}")}variable "env" {}` });
+  expect((await bench.runner.locateState(unset)).state).toBe("failed");
 });
 
 function stateWith(name) {

@@ -1,6 +1,9 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Grantee, StateFolder } from "../../core/egress/grant.ts";
+import type { StatePlace } from "../../core/model/outcome.ts";
+import { at, type Json } from "../../core/plan/value.ts";
+import { digestOf } from "../../core/text/digest.ts";
 import { parseJson } from "./events.ts";
 
 export const backendSchema = z.object({ type: z.string(), config: z.record(z.string(), z.unknown()) });
@@ -24,10 +27,36 @@ const namingSettings = [
   "secret_suffix",
 ];
 
+/** These can pick another state too, but a root lock does not go by them. They may hold a secret. */
+const furtherSettings: Record<string, string[]> = {
+  local: ["path", "workspace_dir"],
+  gcs: ["storage_custom_endpoint"],
+  s3: ["endpoint", "endpoints.s3"],
+  azurerm: ["environment", "metadata_host"],
+  remote: ["workspaces"],
+  cloud: ["workspaces"],
+  pg: ["conn_str"],
+  http: ["address"],
+  consul: ["datacenter"],
+  kubernetes: ["config_path", "config_paths", "config_context", "config_context_cluster"],
+};
+
 /** Reads the record that init leaves in `.terraform/terraform.tfstate`. Undefined for local state. */
 export function parseBackend(record: string): Backend | undefined {
-  const backend = parseJson(record, z.object({ backend: backendSchema }))?.backend;
+  const backend = recorded(record);
   return backend?.type === "local" ? undefined : backend;
+}
+
+/** From the same record. It tells more places apart than their locations do. */
+export function statePlace(record: string, workspace: string, grantee: Grantee): StatePlace {
+  const backend = recorded(record);
+  if (!backend) return { settings: {} };
+  const settings = (furtherSettings[backend.type] ?? []).flatMap((name): [string, string][] => {
+    const value = at(backend.config as Json, ...name.split(".")) ?? null;
+    return value === null ? [] : [[name, digestOf(withoutPassword(JSON.stringify(value)))]];
+  });
+  const location = backend.type === "local" ? {} : { location: stateLocation(backend, workspace, grantee) };
+  return { ...location, settings: Object.fromEntries(settings) };
 }
 
 /** The same for every way of spelling one place. Where unsure it errs toward the same, since a root lock hangs on it. */
@@ -69,6 +98,15 @@ export function backendsNamed(source: string): string[] {
 /** A configuration with this backend and nothing else. */
 export function backendOnly({ type, config }: Backend): string {
   return JSON.stringify({ terraform: { backend: { [type]: config } } }, (_, value: unknown) => value ?? undefined);
+}
+
+function recorded(record: string): Backend | undefined {
+  return parseJson(record, z.object({ backend: backendSchema }))?.backend;
+}
+
+/** A new password moves nothing. */
+function withoutPassword(value: string): string {
+  return value.replace(/(?<=:\/\/)[^/@]*@|\bpassword=[^\s&"]*/g, "");
 }
 
 function settingOf({ config }: Backend, name: string, fallback = ""): string {

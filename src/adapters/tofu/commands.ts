@@ -12,6 +12,11 @@ export function initCommand(engine: Engine, root: Pick<Root, "varFiles" | "backe
   return ["init", "-input=false", format, ...backend, ...earlyVarFiles(engine, root)];
 }
 
+/** An init that downloads nothing: a step's `/tmp` starts empty. */
+export function backendInitCommand(engine: Engine, root: Root): string[] {
+  return [...initCommand(engine, root), "-get=false", "-plugin-dir=/tmp"];
+}
+
 export function workspaceCommand(engine: Engine, root: Root, action: "select" | "new"): string[] {
   return ["workspace", action, "-no-color", ...tofuVarFiles(engine, root), "--", root.workspace];
 }

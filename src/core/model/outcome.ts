@@ -19,6 +19,14 @@ export type Failure =
 /** A downloaded module. Local ones are part of the tree, and are left out. */
 export type ModuleVersion = { source: string; version?: string; digest: string };
 
+/** Where a state is, as init worked it out. Two are equal when they are the same state. */
+export type StatePlace = {
+  /** Absent for local state. */
+  location?: string;
+  /** Digests, by name, of the settings that pick a state and that `location` leaves out. */
+  settings: Record<string, string>;
+};
+
 export type Planned = {
   state: "planned";
   /** The output of `show -json`, with sensitive values in clear. */
@@ -33,6 +41,7 @@ export type Planned = {
   modules: Record<string, ModuleVersion>;
   /** One canonical string for where this workspace's state lives. Undefined for local state. */
   stateLocation: string | undefined;
+  statePlace: StatePlace;
   /** Tokens that `expose_token` put in the sandbox. `json` may hold them, so they must be masked. */
   exposedTokens: string[];
   /** What init and the plan warned of. The plan's own secrets are not masked in them. */
@@ -84,5 +93,7 @@ export type ApplyOutcome = ApplyProgress & {
 
 export type PolicyOutcome =
   { state: "checked"; deny: string[]; warn: string[] } | { state: "failed"; failure: Failure };
+
+export type LocateOutcome = { state: "located"; place: StatePlace } | { state: "failed"; failure: Failure };
 
 export type UnlockOutcome = { state: "freed" } | { state: "failed"; failure: Failure };

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { fileEntry, folderEntry, isUnder } from "../../adapters/sandbox/entries.ts";
 import type { Entry } from "../../adapters/sandbox/inside/files.ts";
-import { type Backend, backendsNamed, parseBackend } from "../../adapters/tofu/backend.ts";
+import { type Backend, backendsNamed, parseBackend, statePlace } from "../../adapters/tofu/backend.ts";
 import { initCommand, workspaceCommand } from "../../adapters/tofu/commands.ts";
 import { namesEncryption } from "../../adapters/tofu/encryption.ts";
 import { type LockedProvider, lockFileName, parseLockFile, renderLockFile } from "../../adapters/tofu/lock-file.ts";
 import { initMounts, places, seen } from "../../adapters/tofu/places.ts";
 import { openWarningLog } from "../../adapters/tofu/warnings.ts";
-import type { Diagnostic } from "../../core/model/outcome.ts";
+import type { Diagnostic, StatePlace } from "../../core/model/outcome.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { offerProviders } from "./providers.ts";
@@ -15,7 +15,12 @@ import { encryptionOf, grantOf, type Session } from "./session.ts";
 import { runTofu, type TofuEnd, type TofuStep, tryTofu } from "./tofu.ts";
 import { copyTree, readText } from "./tree.ts";
 
-type Initialised = { backend: Backend | undefined; locked: LockedProvider[]; warnings: Diagnostic[] };
+type Initialised = {
+  backend: Backend | undefined;
+  place: StatePlace;
+  locked: LockedProvider[];
+  warnings: Diagnostic[];
+};
 
 /** What tofu would take for its own records if a pull request committed it. */
 const tofuOwnNames = [".terraform", "terraform.d", "errored.tfstate", ".terraform.tfstate.lock.info"];
@@ -53,12 +58,18 @@ export async function init(session: Session, earlier: readonly LockedProvider[] 
 
   const log = openWarningLog();
   await runTofu(session, { ...(await initStep(session)), args: initCommand(engine, root), onWarning: log.add });
-  const backend = parseBackend(await readText(session, rootFolder(session), ".terraform/terraform.tfstate"));
+  const record = await readBackendRecord(session);
   return {
-    backend,
+    backend: parseBackend(record),
+    place: statePlace(record, root.workspace, session.target.grantee),
     locked: parseLockFile(await readText(session, rootFolder(session), lockFileName)),
     warnings: log.all(),
   };
+}
+
+/** Empty until init has set up a backend. */
+export function readBackendRecord(session: Session): Promise<string> {
+  return readText(session, rootFolder(session), ".terraform/terraform.tfstate");
 }
 
 /** Creating one locks only its own new state, for as long as it takes to write it empty. */
@@ -97,7 +108,7 @@ export async function readSources(session: Session, folders: readonly string[]):
   return texts.join("\n");
 }
 
-async function initStep(session: Session): Promise<Omit<TofuStep, "args">> {
+export async function initStep(session: Session): Promise<Omit<TofuStep, "args">> {
   const sources = await readSources(session, ["."]);
   const grant = grantOf(session, { phase: "init", providers: [], backends: backendsNamed(sources) });
   const env = await encryptionOf(grant, namesEncryption(sources));

@@ -5,6 +5,7 @@ import { apply } from "./apply.ts";
 import { findEngines } from "./engines.ts";
 import { Cancelled, failureOf } from "./failures.ts";
 import { type Job, startJob } from "./job.ts";
+import { locate } from "./locate.ts";
 import { plan } from "./plan.ts";
 import { checkPolicies } from "./policies.ts";
 import { unlock } from "./unlock.ts";
@@ -54,6 +55,8 @@ async function perform(given: Order, starting: Promise<Job>): Promise<Answers[Or
     case "apply":
       await apply(setup, starting, given, () => answer({ state: "accepted" }));
       return { state: "accepted" };
+    case "locate":
+      return locate(await starting, given);
     case "unlock":
       return unlock(await starting, given);
     case "policies":

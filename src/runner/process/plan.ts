@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { fileEntry } from "../../adapters/sandbox/entries.ts";
 import type { Entry, Listed } from "../../adapters/sandbox/inside/files.ts";
-import { backendsNamed, stateLocation } from "../../adapters/tofu/backend.ts";
+import { backendsNamed } from "../../adapters/tofu/backend.ts";
 import { planCommand, showCommand } from "../../adapters/tofu/commands.ts";
 import { namesEncryption } from "../../adapters/tofu/encryption.ts";
 import {
@@ -20,7 +20,7 @@ import {
   sharingWrapper,
 } from "../../adapters/tofu/shared-providers.ts";
 import { mergeWarnings, openWarningLog } from "../../adapters/tofu/warnings.ts";
-import type { Diagnostic } from "../../core/model/outcome.ts";
+import type { Diagnostic, StatePlace } from "../../core/model/outcome.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -36,18 +36,17 @@ import { collect, readFile } from "./tree.ts";
 import { type Prepared, workingStep } from "./working-step.ts";
 
 /** `shared` are the providers that run once for the whole plan. */
-type Ready = { prepared: Prepared; shared: ProviderVersion[]; warnings: Diagnostic[] };
+type Ready = { prepared: Prepared; shared: ProviderVersion[]; place: StatePlace; warnings: Diagnostic[] };
 
 export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"]> {
   await using session = await openSession(job, request);
-  const { root, grantee } = request.target;
   let location: string | undefined;
   let isSharing = false;
   try {
     const ready = await prepare(session, request);
     const { prepared, shared } = ready;
     isSharing = shared.length > 0;
-    location = prepared.backend && stateLocation(prepared.backend, root.workspace, grantee);
+    location = ready.place.location;
     const { warnings, ...made } = await makePlan(session, ready, request);
     if (isSharing && !isConfiguredOnce(made.json, shared)) return { state: "unconfirmed" };
     const mask = masker(sessionSecrets(session));
@@ -59,6 +58,7 @@ export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"
       providers: Object.fromEntries(parseLockFile(prepared.lockFile).map(({ address, version }) => [address, version])),
       modules: downloadedModules(prepared.modules),
       stateLocation: location,
+      statePlace: ready.place,
       exposedTokens: session.proxy.secrets(),
       warnings: maskDiagnostics(warnings, mask),
       calls: maskCalls(session.proxy.calls(), mask),
@@ -80,7 +80,10 @@ async function prepare(session: Session, request: PlanOrder): Promise<Ready> {
   await sandbox.call("write", places.repo, overrideEntries(request));
   await writeModules(session, earlier?.modules ?? []);
 
-  const { backend, locked, warnings } = await init(session, parseLockFile(earlier?.lockFile ?? request.lockFile ?? ""));
+  const { backend, place, locked, warnings } = await init(
+    session,
+    parseLockFile(earlier?.lockFile ?? request.lockFile ?? ""),
+  );
   if (!backend) await sandbox.call("write", places.repo, localState);
   await ensureWorkspace(session);
   const lockFile = renderLockFile(locked);
@@ -93,6 +96,7 @@ async function prepare(session: Session, request: PlanOrder): Promise<Ready> {
   return {
     prepared: { backend, backends, lockFile, modules, usesEncryption: namesEncryption(sources) },
     shared: request.isPlain || seemsConfiguredTwice(sources) ? [] : sharable(locked),
+    place,
     warnings,
   };
 }

@@ -10,6 +10,7 @@ import type { Job } from "../job.ts";
 import { makePlan, summaryOf } from "../plan/make-plan.ts";
 import { planRoot, showRootPlans } from "../plan/plan-roots.ts";
 import { checkPolicies } from "../plan/policies.ts";
+import { statePlaces } from "../plan/state-places.ts";
 import { openPlan, readPlan, type SavedPlan } from "../vault.ts";
 import type { Look } from "./look.ts";
 import { OurFault } from "./our-fault.ts";
@@ -72,7 +73,14 @@ async function recheckPolicies(job: Job, { view, record, due }: Look): Promise<v
     const saved = await readPlan(job, entry);
     if (!saved || !entry.plan) continue;
     const plan = openPlan(job, saved);
-    const summary = await summaryOf(job, view, entry.root, plan);
+    const { stateLocation: location } = entry.plan;
+    const places = await statePlaces(
+      job,
+      view,
+      entry,
+      saved.statePlace ?? { ...(location && { location }), settings: {} },
+    );
+    const summary = await summaryOf(job, view, entry.root, plan, places);
     const policies = await checkPolicies(job, view.rules, { json: saved.json, plan, summary });
     record = withRoot(record, { ...entry, plan: { ...entry.plan, policies } });
   }

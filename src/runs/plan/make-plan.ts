@@ -5,6 +5,7 @@ import type { Root } from "../../core/model/root.ts";
 import { liveNeeds } from "../../core/plan/live.ts";
 import { masker } from "../../core/plan/mask.ts";
 import type { Plan } from "../../core/plan/plan.ts";
+import type { StatePlaces } from "../../core/plan/state-move.ts";
 import { failureText } from "../../core/report/failure.ts";
 import { type Summary, summarize } from "../../core/report/plan/summary.ts";
 import { declaredVersions } from "../../core/roots/discovery.ts";
@@ -59,12 +60,19 @@ export async function makePlan(
   }
 }
 
-export async function summaryOf(services: Services, source: Source, root: Root, plan: Plan): Promise<Summary> {
+export async function summaryOf(
+  services: Services,
+  source: Source,
+  root: Root,
+  plan: Plan,
+  statePlaces?: StatePlaces,
+): Promise<Summary> {
   const access = await cloudAccess(services, source.rules, root);
   const isNew = !source.before.roots.some(({ name }) => name === root.name);
   return summarize(plan, {
     live: access && (await readLiveFacts(liveNeeds(plan), access)),
     ownMembers: access?.members,
+    statePlaces,
     versions: {
       before: isNew ? undefined : declaredVersions(source.before, root),
       after: declaredVersions(source.after, root),

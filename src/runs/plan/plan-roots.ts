@@ -22,6 +22,7 @@ import { keepPlan, type SavedPlan } from "../vault.ts";
 import { makePlan, summaryOf } from "./make-plan.ts";
 import { checkPolicies } from "./policies.ts";
 import { recordPlan } from "./record-plan.ts";
+import { statePlaces } from "./state-places.ts";
 
 export type RootPlan = { entry: RootRecord; report: RootReport; saved?: SavedPlan };
 
@@ -79,10 +80,11 @@ export async function showRootPlans(
 export async function planRoot(
   job: Job,
   checkout: Checkout,
-  { pull, base, tree, rules }: View,
+  view: View,
   entry: RootRecord,
   reuse?: Uint8Array,
 ): Promise<RootPlan> {
+  const { pull, base, tree, rules } = view;
   const { root, obstacle } = entry;
   const { name } = root;
   const failed = { ...entry, tried: { head: pull.head, base, at: Date.now(), hasFailed: true, isOutdated: false } };
@@ -95,7 +97,8 @@ export async function planRoot(
     return { entry: { ...failed, tried }, report: { name, state: "failed", error: made.error } };
   }
 
-  const summary = await summaryOf(job, checkout.source, root, made.plan);
+  const places = await statePlaces(job, view, entry, made.statePlace);
+  const summary = await summaryOf(job, checkout.source, root, made.plan, places);
   const policies = await checkPolicies(job, rules, { ...made, summary });
   const planned = await recordPlan(job, entry, made, {
     head: pull.head,

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { backendsNamed, parseBackend, stateLocation } from "../../../src/adapters/tofu/backend.ts";
+import { backendsNamed, parseBackend, stateLocation, statePlace } from "../../../src/adapters/tofu/backend.ts";
 
 const grantee = { repo: "acme/infra", rootDir: "gcp", appOwner: "acme" };
 const azure = { storage_account_name: "acme", container_name: "state", key: "ci", access_key: "secret" };
@@ -57,4 +57,21 @@ test.each([
   ['resource "google_compute_backend_service" "a" {\n  backend {\n    group = "a"\n  }\n}', []],
 ])("%j names the backends %j", (source, want) => {
   expect(backendsNamed(source)).toEqual(want);
+});
+
+const placeOf = (type, config) => statePlace(JSON.stringify({ backend: { type, config } }), "default", grantee);
+
+test.each([
+  ["gcs", { bucket: "b", prefix: "a" }, { bucket: "b", prefix: "/a/", access_token: "new" }, true],
+  ["gcs", { bucket: "b", prefix: "a" }, { bucket: "b", prefix: "c" }, false],
+  ["s3", { bucket: "b", endpoints: null }, { bucket: "b", endpoints: { s3: null, sts: "https://x" } }, true],
+  ["s3", { bucket: "b", endpoints: null }, { bucket: "b", endpoints: { s3: "https://x" } }, false],
+  ["remote", { workspaces: { name: "a" } }, { workspaces: { name: "b" } }, false],
+  ["pg", { conn_str: "host=a password=1" }, { conn_str: "host=a password=2" }, true],
+  ["pg", { conn_str: "host=a password=1" }, { conn_str: "host=b password=1" }, false],
+  ["http", { address: "https://me:1@h/s?id=a" }, { address: "https://me:2@h/s?id=a" }, true],
+  ["http", { address: "https://h/s?id=a" }, { address: "https://h/s?id=b" }, false],
+  ["local", { path: "a" }, { path: "b" }, false],
+])("%s %j and %j are the same place: %s", (type, one, other, isSame) => {
+  expect(JSON.stringify(placeOf(type, one)) === JSON.stringify(placeOf(type, other))).toBe(isSame);
 });

@@ -16,6 +16,12 @@ test.each(["0".repeat(32), "", "x/y", "%00"])("the unknown id %j gets a plain 40
   expect([response.status, await response.text()]).toEqual([404, "Not found.\n"]);
 });
 
+test("a plan without changes shows each of tofu's warnings once", async () => {
+  const warnings = ["a.a", "a.b"].map((address) => ({ summary: "Deprecated", detail: "Use <size>.", address }));
+  const page = await (await pages.add("plan", { roots: [plannedRoot({ ...planOf([]), warnings })] })).read();
+  expect(page.match(/tofu warns: Deprecated.*/g)).toEqual([expect.stringMatching(/&lt;size&gt;.*\(2 times, in /)]);
+});
+
 test("the page is read-only, and keeps its address to itself", async () => {
   const { url } = await pages.add("plan", { roots: [pool] });
   expect(Object.fromEntries((await fetch(url)).headers)).toMatchObject({

@@ -1,12 +1,14 @@
 import type { Condition } from "../../plan/access/grant.ts";
 import { maskPath } from "../../plan/mask.ts";
 import { type Action, type Counts, counts, hasChanges, type Plan, writes } from "../../plan/plan.ts";
+import { type StateMove, stateMove } from "../../plan/state-move.ts";
 import type { Path } from "../../plan/value.ts";
 import { counted, empty, join, md, own, type Text } from "../../text/text.ts";
 import { access } from "./families/access.ts";
 import { accessRisks } from "./families/access-risks.ts";
 import { acls } from "./families/acls.ts";
 import { admission } from "./families/admission.ts";
+import { backend } from "./families/backend.ts";
 import { buckets } from "./families/buckets.ts";
 import { destruction } from "./families/destruction.ts";
 import { disruptions } from "./families/disruptions.ts";
@@ -41,6 +43,7 @@ const families: Family[] = [
   admission,
   programs,
   versions,
+  backend,
   drift,
   warnings,
 ];
@@ -56,6 +59,8 @@ export type Summary = {
   /** What `/apply-pool` takes for each changed pool: its name, or `cluster/name` where two share one. */
   poolNames: string[];
   findings: Finding[];
+  /** Set exactly when there is a `backend-changed` finding. */
+  stateMove?: StateMove;
   /** The paragraph under the heading. */
   overview: Text;
   sections: Section[];
@@ -101,6 +106,7 @@ export function summarize(plan: Plan, context: SummaryContext = {}): Summary {
     })),
     poolNames: poolNames(changedPools),
     findings: mostDangerousFirst(accounts.flatMap(({ findings = [] }) => findings)),
+    stateMove: stateMove(context.statePlaces, plan),
     overview: join([whereabouts(view), ...accounts.flatMap(({ remarks = [] }) => remarks)], " "),
     sections: accounts.flatMap(({ sections = [] }) => sections),
     diff: fullDiff(view),

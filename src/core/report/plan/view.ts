@@ -7,6 +7,7 @@ import { isZeroFill, withoutNoise } from "../../plan/noise.ts";
 import { type Change, configAddress, type Plan, unknown } from "../../plan/plan.ts";
 import { poolsOf } from "../../plan/pools/changes.ts";
 import { projectsTouched } from "../../plan/projects.ts";
+import type { StatePlaces } from "../../plan/state-move.ts";
 import type { Json } from "../../plan/value.ts";
 import type { DeclaredVersions } from "../../roots/discovery.ts";
 import { type ShownPool, shownPool } from "./shown-pool.ts";
@@ -17,6 +18,8 @@ export type SummaryContext = {
   ownMembers?: readonly string[];
   /** What the root declares on the base branch and in the PR. A new root has no `before`. */
   versions?: { before?: DeclaredVersions; after: DeclaredVersions };
+  /** Only where the PR may have moved the state. */
+  statePlaces?: StatePlaces;
 };
 
 /** A plan with what several families need of it, each worked out once, and the ways to show it masked. */

@@ -28,6 +28,9 @@ const webhook = (failurePolicy, resources) => ({
 const versions = (before, after) => ({
   versions: { before: { providers: {}, modules: {}, ...before }, after: { providers: {}, modules: {}, ...after } },
 });
+const places = (before, after) => ({
+  statePlaces: { before: before && { settings: {}, ...before }, after: { settings: {}, ...after } },
+});
 const google = (version) => ({ providers: { "registry.opentofu.org/hashicorp/google": version } });
 const cluster = (pools, rest = {}) => ({
   id: "c",
@@ -294,13 +297,34 @@ test.each([
     ids: ["module-changed"],
   },
   {
-    name: "a backend",
-    context: versions(
-      { backend: { type: "gcs", settings: { prefix: "a", access_token: "x" } } },
-      { backend: { type: "gcs", settings: { prefix: "b", access_token: "y" } } },
-    ),
-    says: "`prefix` `a` → `b`; `access_token` changes",
+    name: "a state that moves to an empty place",
+    context: places({ location: "gs://s/a/default.tfstate" }, { location: "gs://s/b/default.tfstate" }),
+    says: "🛑 **The backend changes:** the state was in `gs://s/a/default.tfstate`, and is now in `gs://s/b/default.tfstate`. This plan is against the state found there, **which is empty**; nothing is migrated.",
     ids: ["backend-changed"],
+  },
+  {
+    name: "a state that moves to a place with resources",
+    rest: { prior_state: { values: { root_module: { resources: [{ address: "a.b", mode: "managed" }] } } } },
+    context: places({}, { location: "s3://s/k" }),
+    says: "was in a local file, and is now in `s3://s/k`. This plan is against the state found there; nothing",
+    ids: ["backend-changed"],
+  },
+  {
+    name: "a backend setting that the location leaves out",
+    context: places({ location: "a", settings: { workspaces: "1" } }, { location: "a", settings: { workspaces: "2" } }),
+    says: "**The backend changes** in `workspaces`, which can point it at another state.",
+    ids: ["backend-changed"],
+  },
+  {
+    name: "a state whose old place is unknown",
+    context: places(undefined, { location: "s3://s/k" }),
+    says: "could not tell where the base branch keeps the state. It is now in `s3://s/k`.",
+    ids: ["backend-changed"],
+  },
+  {
+    name: "a state that stays where it was",
+    context: places({ location: "s3://s/k" }, { location: "s3://s/k" }),
+    says: "There is nothing to apply.",
   },
   {
     name: "an outside edit, apart from the PR's own",

@@ -1,18 +1,14 @@
 import type { Mask } from "../../../plan/mask.ts";
 import type { DeclaredVersions } from "../../../roots/discovery.ts";
-import { join, md, type Text } from "../../../text/text.ts";
+import { md, type Text } from "../../../text/text.ts";
 import { type Account, listed } from "../family.ts";
-import { type Finding, finding } from "../finding.ts";
+import { finding } from "../finding.ts";
 import { clip, clipPair } from "../phrases.ts";
 import type { PlanView } from "../view.ts";
 
 type Difference = { name: string; before?: string; after?: string };
 
-/** A backend's other settings can be credentials. */
-const publicSettings =
-  /^(?:bucket|prefix|key|path|region|workspace_key_prefix|organization|hostname|container_name|storage_account_name|impersonate_service_account)$/;
-
-/** What a PR changes of the code that the root runs with, and of where its state is. */
+/** What a PR changes of the code that the root runs with. */
 export function versions({ versions: declared, mask }: PlanView): Account {
   if (!declared?.before) return {};
   const { before, after } = declared;
@@ -33,7 +29,7 @@ export function versions({ versions: declared, mask }: PlanView): Account {
       ),
     );
   return {
-    findings: [...backendChange(before, after, mask), ...majors, ...notes],
+    findings: [...majors, ...notes],
     sections: listed(
       "Versions",
       notes.map(({ message }) => message),
@@ -67,24 +63,4 @@ function change({ name, before, after }: Difference, mask: Mask): Text {
   const [old, fresh] = clipPair(mask(before ?? ""), mask(after ?? ""), 160);
   if (before === undefined) return md`${clip(name)} is new: ${fresh}`;
   return after === undefined ? md`${clip(name)} is no longer used` : md`${clip(name)} ${old} → ${fresh}`;
-}
-
-function backendChange(before: DeclaredVersions, after: DeclaredVersions, mask: Mask): Finding[] {
-  const settingsOf = ({ backend }: DeclaredVersions): Map<string, string> =>
-    new Map([["type", backend?.type ?? "local"], ...Object.entries(backend?.settings ?? {})]);
-  const changed = differences(settingsOf(before), settingsOf(after))
-    .slice(0, 10)
-    .map((setting) =>
-      setting.name === "type" || publicSettings.test(setting.name)
-        ? change(setting, mask)
-        : md`${clip(setting.name)} changes`,
-    );
-  if (changed.length === 0) return [];
-  return [
-    finding(
-      "backend-changed",
-      "",
-      md`**The backend changes:** ${join(changed, "; ")}. This plan is against the state found there; nothing is migrated.`,
-    ),
-  ];
 }
