@@ -106,3 +106,19 @@ test("a commit that two PRs share is green only if both are done", async () => {
   );
   expect(applies.filter(({ state }) => state === "success")).toEqual([]);
 });
+
+test("a root that is emptied and pointed at an empty state is not green for having no changes", async () => {
+  const repo = await infra("emptied", dataRoot("net", { vpc: "one" }, { bucket: "emptied" }));
+  await repo.applyByHand("net");
+  const pr = await repo.open({ by: "bob", files: repo.root({}, "net", { prefix: "elsewhere" }) });
+  expect((await pr.next("error")).body).toContain("whatever the old state holds is orphaned");
+  expect((await look(pr)).applyStatus).toBe("pending: The plan for net failed.");
+});
+
+test("while the default branch's config is broken, only a PR that cannot touch a root is green", async () => {
+  const repo = await infra("unsound", { ".github/leadline.yml": "roots: [{ dir: app, watch: [data/**] }" });
+  const data = await repo.open({ by: "bob", files: { "data/users.json": "[]" } });
+  expect((await look(data)).applyStatus).toMatch(/^pending: .github\/leadline.yml/);
+  const fix = await repo.open({ by: "bob", files: { ".github/leadline.yml": "", "README.md": "Mended." } });
+  expect(await look(fix)).toMatchObject(silentlyGreen);
+});

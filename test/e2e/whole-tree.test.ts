@@ -121,6 +121,7 @@ test("what cannot be fetched refuses the roots that reach it by name, and no oth
     "The Git LFS file `lost/a.bin` cannot be fetched: GitHub does not have its content.",
     "`huge/a.bin` is larger than 128 MiB.",
     "Plan for `unforeseen` failed",
+    "leadline did not foresee that this root reads it",
     "Plan for `fine`: 1 to add",
   ]) {
     expect(plan).toContain(said);

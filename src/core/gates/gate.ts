@@ -35,7 +35,7 @@ export type LinkedPull = Link & {
   /** `unapplied` is merged, but not applied and verified. */
   state: "unreadable" | "abandoned" | "draft" | "open" | "unapplied" | "done";
   isApproved: boolean;
-  /** Whether leadline can hold it back with a status. */
+  /** Whether the App is installed there. Without it, nobody's access is known and no status can be set. */
   isInstalled: boolean;
   /** The link puts it both before and after this PR. `mutual`: each calls the other its companion. */
   cycle?: "mutual" | "cycle";

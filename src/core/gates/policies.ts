@@ -16,7 +16,10 @@ function judge({ plan }: RootRecord, scope: Text): Verdict[] {
   if (!result) return [];
   if (result.state === "failed") {
     const reason = md`The policies could not be checked${scope}: ${result.reason}`;
-    return [{ state: "unknown", reason, next: md`Mend them on the default branch, then try again.` }];
+    const next = result.isOurFault
+      ? md`An apply checks them again.`
+      : md`Mend them on the default branch, then try again.`;
+    return [{ state: "unknown", reason, next }];
   }
   const verdicts: Verdict[] = [];
   if (result.deny.length > 0) {

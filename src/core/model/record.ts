@@ -95,7 +95,8 @@ export type PlanRecord = {
   policies?: PolicyResult;
 };
 
-export type PolicyResult = { state: "checked"; deny: string[]; warn: string[] } | { state: "failed"; reason: Text };
+export type PolicyResult =
+  { state: "checked"; deny: string[]; warn: string[] } | { state: "failed"; reason: Text; isOurFault?: boolean };
 
 export type ShownPlan = { fingerprint: Fingerprint; revision: string; wasApplied: boolean };
 

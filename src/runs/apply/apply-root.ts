@@ -16,6 +16,7 @@ import { storedExpectation, verifyRoot } from "./verify-root.ts";
 
 /** A base that moves during every plan would otherwise keep an apply planning for ever. */
 const maxPasses = 8;
+const maxPauseMs = 2000;
 
 /**
  * Applies and verifies one root, or gives the gates that refuse it. Each step that takes time ends its pass, and the
@@ -58,7 +59,10 @@ export async function applyRoot(
       if (prepared.tookTime) continue;
     }
 
+    const judgedAt = Date.now();
     const target = await targetOf(job, checkout, look.entry.root);
+    // It had to fetch submodules or LFS files, which the next pass finds at hand.
+    if (pass === 0 && Date.now() - judgedAt > maxPauseMs) continue;
     job.signal.throwIfAborted();
     if (!(await lockRoots(job, look))) continue;
     const attempt = await beginAttempt(job, look, { ...prepared, approvers, target });

@@ -9,7 +9,8 @@ import type { StatePlaces } from "../../core/plan/state-move.ts";
 import { failureText } from "../../core/report/failure.ts";
 import { type Summary, summarize } from "../../core/report/plan/summary.ts";
 import { declaredVersions } from "../../core/roots/discovery.ts";
-import { join, type Text } from "../../core/text/text.ts";
+import { paragraphs } from "../../core/text/blocks.ts";
+import { join, md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { PlanRequest } from "../../runner/runner.ts";
 import { type Checkout, cloudAccess, targetOf } from "../checkout.ts";
@@ -49,7 +50,7 @@ export async function makePlan(
     const mask = masker([...secrets, ...secretsOf(services.operator, services.env)]);
     return {
       state: "failed",
-      error: failureText(outcome.failure, mask),
+      error: withFetchHint(failureText(outcome.failure, mask)),
       isOurFault: outcome.failure.kind === "internal",
       stateLocation: outcome.stateLocation,
       startedAt,
@@ -58,6 +59,12 @@ export async function makePlan(
     if (!(error instanceof UserError)) throw error;
     return { state: "failed", error: join([error.reason, error.next], " "), startedAt };
   }
+}
+
+function withFetchHint(error: Text): Text {
+  if (!/too many levels of\s+symbolic\s+links/.test(error.plain)) return error;
+  const hint = md`If that path is in Git LFS or a submodule, leadline did not foresee that this root reads it, and did not fetch it. Put it under the root's ${"watch"}.`;
+  return paragraphs([error, hint]);
 }
 
 export async function summaryOf(

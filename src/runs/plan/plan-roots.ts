@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import pLimit from "p-limit";
 import { locksAt } from "../../adapters/store/locks.ts";
+import { pullsWithHead } from "../../adapters/store/pulls.ts";
 import { explainMismatch } from "../../core/fingerprint/mismatch.ts";
 import { type RootRecord, stateLocations, withRoot } from "../../core/model/record.ts";
 import type { RunRoot } from "../../core/model/run.ts";
@@ -34,7 +35,9 @@ export async function planRoots(
   how: Showing["how"],
 ): Promise<Effects> {
   const { pull } = found.view;
-  const wasGreen = found.stored?.head === pull.head && isDone(found.stored);
+  // A status belongs to the commit, so another PR with this head may have turned it green.
+  const sharers = [found.stored ?? [], await pullsWithHead(job.store.db, found.record)].flat();
+  const wasGreen = sharers.some((record) => record.head === pull.head && isDone(record));
   const statuses = [
     ...(wasGreen && !isDone(found.record) ? [toStatus("leadline/apply", ["pending", md`Needs a new plan`])] : []),
     toStatus("leadline/plan", ["pending", md`Planning`]),
@@ -99,6 +102,10 @@ export async function planRoot(
 
   const places = await statePlaces(job, view, entry, made.statePlace);
   const summary = await summaryOf(job, checkout.source, root, made.plan, places);
+  if (summary.stateMove?.isEmpty && !summary.hasChanges) {
+    const error = md`This PR points the root at an empty state and declares nothing in it. "No changes" would hide that whatever the old state holds is orphaned. Destroy that under the old backend first.`;
+    return { entry: failed, report: { name, state: "failed", error } };
+  }
   const policies = await checkPolicies(job, rules, { ...made, summary });
   const planned = await recordPlan(job, entry, made, {
     head: pull.head,

@@ -35,7 +35,8 @@ export async function checkPolicies(
   const outcome = await services.runner.checkPolicies({ treeDir, policyDirs, input });
   const mask = maskerFor(plan);
   if (outcome.state === "failed") {
-    return { state: "failed", reason: prose(failureText(outcome.failure, mask).plain.slice(0, 500)) };
+    const reason = prose(failureText(outcome.failure, mask).plain.slice(0, 500));
+    return { state: "failed", reason, isOurFault: outcome.failure.kind === "internal" };
   }
   return { state: "checked", deny: outcome.deny.map(mask), warn: outcome.warn.map(mask) };
 }

@@ -31,7 +31,7 @@ export async function readLinks(job: Job, pull: Pull): Promise<LinkedPull[]> {
         state: isOpen && other.isDraft ? "draft" : await progressOf(job, other),
         isHidden: isHiddenFrom(pull, other),
         isApproved: isOpen && link.kind === "companion" && (await isApproved(job, other)),
-        isInstalled: isSameOwner(pull, other) && (await job.github.repo(other.repo).isInstalled()),
+        isInstalled: await job.github.repo(other.repo).isInstalled(),
         cycle: isOpen && pull.state === "open" ? cycleThrough(pull, link, graph) : undefined,
       };
     }),

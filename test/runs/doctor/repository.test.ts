@@ -68,6 +68,16 @@ test.each([
     edits: { ".github/leadline.yml": "policies: [rules]" },
     want: /^failed config There is no Rego in `rules`/,
   },
+  {
+    name: "Terragrunt and no root",
+    edits: { "gcp/main.tf": "", "live/db/terragrunt.hcl": "" },
+    want: /^warning roots Not planned: `live\/db`, since leadline does not run Terragrunt/,
+  },
+  {
+    name: "a directory that atlantis.yaml leaves out",
+    edits: { "atlantis.yaml": "version: 3\nprojects: [{dir: gcp}]", "dns/main.tf": backend },
+    want: /^warning roots Not planned: `dns`.*List it under `projects` or `autodiscover.ignore_paths`.*`\/waive dns REASON`/,
+  },
   { name: "no root", edits: { "gcp/main.tf": "" }, want: /^warning roots There is no root/ },
   { name: "broken HCL", edits: inRoot("resource {{"), want: /^warning roots .*`gcp\/more.tf` does not parse/ },
   {
