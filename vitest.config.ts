@@ -2,7 +2,11 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 /** These replace clocks, variables or HTTP for their whole process. All others share what they have loaded. */
-const isolated = ["test/{cli,runs}/**/*.test.ts", "test/adapters/{gcp,git,github,store}/**/*.test.ts"];
+const isolated = [
+  "test/{cli,runs}/**/*.test.ts",
+  "test/adapters/{gcp,git,store}/**/*.test.ts",
+  "test/{forges,doctor}/**/*.test.ts",
+];
 
 /** Whole stories take longest, and one that began last would leave a core idle. */
 class StoriesFirst extends BaseSequencer {

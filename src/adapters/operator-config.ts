@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { checkVariables } from "../core/config/operator-checks.ts";
 import { type OperatorConfig, operatorSchema } from "../core/config/operator.ts";
 import { parseYamlFile } from "../core/config/yaml.ts";
-import type { Environment } from "../core/egress/grant.ts";
+import type { Environment } from "../core/config/environment.ts";
 import { md, prose } from "../core/text/text.ts";
 import { messageOf, UserError } from "../core/text/user-error.ts";
 import { googleEndpoint } from "./gcp/endpoint.ts";

@@ -1,12 +1,13 @@
 import { styleText } from "node:util";
-import { type GitHub, openGitHub } from "../adapters/github/github.ts";
-import { during } from "../adapters/terminal/progress.ts";
-import { type Diagnosis, failedBy } from "../core/doctor/diagnosis.ts";
-import type { Environment } from "../core/egress/grant.ts";
+import { openGitHub } from "../forges/github/github.ts";
+import type { Forge } from "../ports/forge.ts";
+import { during } from "./progress.ts";
+import { type Diagnosis, failedBy } from "../doctor/judge/diagnosis.ts";
+import type { Environment } from "../core/config/environment.ts";
 import { counted, md, visible } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
-import { type Examination, examine, type Report } from "../runs/doctor/doctor.ts";
-import { looksLikeInfrastructure } from "../runs/doctor/subject.ts";
+import { type Examination, examine, type Report } from "../doctor/doctor.ts";
+import { looksLikeInfrastructure } from "../doctor/subject.ts";
 import { addressOf, appSettings, loadEnvironment, shareWithGoogleLibrary, storeLocation } from "../server/settings.ts";
 import { type ExitCode, parseFlags, wantsJson } from "./usage.ts";
 
@@ -54,7 +55,7 @@ function subjectOf(dir: string | undefined, name: string | undefined): Examinati
   });
 }
 
-function readSettings(env: Environment): { github: GitHub | undefined; faults: Diagnosis[] } {
+function readSettings(env: Environment): { github: Forge | undefined; faults: Diagnosis[] } {
   const faults: Diagnosis[] = [];
   const attempt = <Value>(read: (from: Environment) => Value): Value | undefined => {
     try {

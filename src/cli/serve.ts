@@ -1,10 +1,14 @@
+import { join } from "node:path";
+import { type Mirror, openMirror } from "../adapters/git/mirror.ts";
+import { clouds } from "../clouds/index.ts";
+import { secretsOf } from "../core/egress/grant.ts";
 import { type Logger, levels, pino } from "pino";
-import { openGitHub } from "../adapters/github/github.ts";
+import { openGitHub } from "../forges/github/github.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
 import { claimHome } from "../adapters/store/home.ts";
 import { loadKeys } from "../adapters/store/keys.ts";
 import { openStore } from "../adapters/store/store.ts";
-import type { Environment } from "../core/egress/grant.ts";
+import type { Environment } from "../core/config/environment.ts";
 import { md, series } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { openRunner } from "../runner/client.ts";
@@ -69,8 +73,10 @@ async function serve(env: Environment, app: AppSettings, log: Logger, signals: S
     import("../server/bot.ts"),
   ]);
   const runner = cleanup.adopt(opened, () => opened.close());
-  const github = openGitHub({ ...app, log });
-  await runBot({ store, github, runner, operator, env, keys, home, log }, app, signals);
+  const forge = openGitHub({ ...app, log });
+  const mirror = (name: string): Mirror => openMirror(join(home.dir, "mirrors"), name);
+  const secrets = secretsOf(operator, env);
+  await runBot({ store, forge, clouds, runner, mirror, operator, env, secrets, keys, home, log }, app, signals);
 }
 
 function openLog({ LOG_LEVEL }: Environment): Logger {

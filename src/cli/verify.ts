@@ -1,5 +1,5 @@
 import { ownGoogleAccess } from "../adapters/gcp/access.ts";
-import { during } from "../adapters/terminal/progress.ts";
+import { during } from "./progress.ts";
 import { expectationOf, standingExpectation } from "../core/checks/expectation/expectation.ts";
 import { judgeVerification } from "../core/checks/judge.ts";
 import { isGreen, type Verification } from "../core/checks/verification.ts";
@@ -8,7 +8,7 @@ import { evidence, verdict } from "../core/report/apply/evidence.ts";
 import { paragraphs } from "../core/text/blocks.ts";
 import { md } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
-import { needsGoogle, observeCloud } from "../runs/verification/observe.ts";
+import { needsGoogle, observeCloud } from "../runs/verify/observe.ts";
 import { readPlan } from "./plan-input.ts";
 import { type ExitCode, parseFlags, wantsJson } from "./usage.ts";
 

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { during } from "../adapters/terminal/progress.ts";
+import { during } from "../cli/progress.ts";
 import { terminalLines, wrap } from "./terminal-markdown.ts";
 
 /** The story goes to stdout. What it is waiting for shows on stderr, and only on a terminal. */

@@ -6,7 +6,7 @@ import { namesIn } from "../adapters/sandbox/inside/files.ts";
 import type { ApplyOutcome } from "../core/model/outcome.ts";
 import { erroredStateName, readRecord, syncFolder } from "./attempt-files.ts";
 import { isAlive, terminate } from "./liveness.ts";
-import type { Runner } from "./runner.ts";
+import type { Runner } from "../ports/runner.ts";
 
 const watchEveryMs = 50;
 

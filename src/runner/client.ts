@@ -8,7 +8,8 @@ import { namesIn } from "../adapters/sandbox/inside/files.ts";
 import { createCache, pruneCache } from "../adapters/tofu/provider-cache.ts";
 import { findProgram } from "../adapters/tools/programs.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
-import { type Environment, secretsOf } from "../core/egress/grant.ts";
+import { secretsOf } from "../core/egress/grant.ts";
+import type { Environment } from "../core/config/environment.ts";
 import type { Engine } from "../core/model/root.ts";
 import { masker } from "../core/plan/mask.ts";
 import { failureText } from "../core/report/failure.ts";
@@ -22,7 +23,7 @@ import type { Setup } from "./messages.ts";
 import { planner } from "./planner.ts";
 import { openPool, type Pool } from "./pool.ts";
 import { withSecondTry } from "./retry.ts";
-import type { ApplyRequest, Runner } from "./runner.ts";
+import type { ApplyRequest, Runner } from "../ports/runner.ts";
 
 type RunnerOptions = { dataDir: string; operator: OperatorConfig; env: Environment; log: (line: string) => void };
 

@@ -1,9 +1,9 @@
 import type { Authority } from "../adapters/proxy/authority.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
-import type { Environment } from "../core/egress/grant.ts";
+import type { Environment } from "../core/config/environment.ts";
 import type { Failure, LocateOutcome, PlanOutcome, PolicyOutcome, UnlockOutcome } from "../core/model/outcome.ts";
 import type { Engine } from "../core/model/root.ts";
-import type { ApplyRequest, PlanRequest, PolicyRequest, Target, UnlockRequest } from "./runner.ts";
+import type { ApplyRequest, PlanRequest, PolicyRequest, Target, UnlockRequest } from "../ports/runner.ts";
 
 /** A runner's first message, from which it starts its sandbox. Like the job it holds secrets, so both go by pipe. */
 export type Setup = {

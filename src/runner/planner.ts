@@ -3,7 +3,7 @@ import { takeAuthority } from "../adapters/proxy/authority.ts";
 import type { Answers, Failed } from "./messages.ts";
 import type { Pool } from "./pool.ts";
 import { withSecondTry } from "./retry.ts";
-import type { PlanRequest, Runner } from "./runner.ts";
+import type { PlanRequest, Runner } from "../ports/runner.ts";
 
 /** Plans with a shared provider where that may work, and otherwise in tofu's usual way. */
 export function planner(pool: Pool): Runner["plan"] {

@@ -19,7 +19,7 @@ export async function branchMoved(job: Job): Promise<Effects> {
   const { repo } = job.run.ref;
   const pulls = await openPullsOf(db, repo);
   const branches = [...new Set(pulls.map(({ baseBranch }) => baseBranch))];
-  const repository = await job.github.repo(repo).info();
+  const repository = await job.forge.repo(repo).info();
   const { rules, tips } = await loadRules(job, repository, { branches });
 
   const followUps: NewRun[] = [];

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { Issue } from "../adapters/github/repo-client.ts";
+import type { Issue } from "../ports/forge.ts";
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
 import { locksAt } from "../adapters/store/locks.ts";
 import { standingExpectation } from "../core/checks/expectation/expectation.ts";
@@ -8,15 +8,15 @@ import { isHeld } from "../core/model/lock.ts";
 import type { Root } from "../core/model/root.ts";
 import type { RunRoot } from "../core/model/run.ts";
 import { driftIssue, isDriftIssue, isIssueOf } from "../core/report/drift.ts";
-import { type Checkout, checkOut, cloudAccess } from "./checkout.ts";
+import { type Checkout, checkOut, cloudAccess } from "./checkout/checkout.ts";
 import type { Effects, Job } from "./job.ts";
 import { makePlan, type PlanResult, summaryOf } from "./plan/make-plan.ts";
 import { loadRules, type Rules } from "./rules.ts";
-import { observeCloud } from "./verification/observe.ts";
+import { observeCloud } from "./verify/observe.ts";
 
 /** Plans and verifies the default branch, and keeps one issue open for each root that has drifted. */
 export async function checkDrift(job: Job, names: readonly string[] | undefined): Promise<Effects> {
-  const { rules } = await loadRules(job, await job.github.repo(job.run.ref.repo).info());
+  const { rules } = await loadRules(job, await job.forge.repo(job.run.ref.repo).info());
   if (rules.config.drift.schedule === undefined) return {};
   const options = { baseBranch: rules.repository.defaultBranch };
   const discovery = await discoverRoots(await rules.mirror.tree(rules.commit), rules.config, options);

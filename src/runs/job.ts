@@ -1,24 +1,31 @@
 import type { Logger } from "pino";
-import type { GitHub } from "../adapters/github/github.ts";
+import type { Forge } from "../ports/forge.ts";
+import type { Mirror } from "../adapters/git/mirror.ts";
+import type { Cloud } from "../ports/cloud.ts";
 import type { Home } from "../adapters/store/home.ts";
 import type { Keys } from "../adapters/store/keys.ts";
 import type { LockChange } from "../adapters/store/locks.ts";
 import type { RunChanges } from "../adapters/store/runs.ts";
 import type { Store } from "../adapters/store/store.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
-import type { Environment } from "../core/egress/grant.ts";
+import type { Environment } from "../core/config/environment.ts";
 import type { Message } from "../core/model/message.ts";
 import type { PullRecord } from "../core/model/record.ts";
 import type { NewRun, Run } from "../core/model/run.ts";
 import { type Reply, replyMessage } from "../core/report/reply.ts";
-import type { Runner } from "../runner/runner.ts";
+import type { Runner } from "../ports/runner.ts";
 
 export type Services = {
   store: Store;
-  github: GitHub;
+  forge: Forge;
+  clouds: readonly Cloud[];
   runner: Runner;
+  /** This server's copy of a repository's objects. Any text will do as a name. */
+  mirror(name: string): Mirror;
   operator: OperatorConfig;
   env: Environment;
+  /** The values in the environment that must never be shown. */
+  secrets: readonly string[];
   keys: Keys;
   home: Pick<Home, "id" | "dir">;
   log: Logger;

@@ -1,6 +1,5 @@
-import { join } from "node:path";
-import { type Mirror, openMirror, type Tips } from "../adapters/git/mirror.ts";
-import type { RepoClient } from "../adapters/github/repo-client.ts";
+import type { Mirror, Tips } from "../adapters/git/mirror.ts";
+import type { ForgeRepo } from "../ports/forge.ts";
 import { readRepoConfig } from "../adapters/repo-files/config.ts";
 import { defaultConfig, type RepoConfig } from "../core/config/repo-config.ts";
 import type { Repository } from "../core/model/pull.ts";
@@ -11,7 +10,7 @@ import type { Services } from "./job.ts";
 
 /** A repository as its default branch rules it. No PR has a say in any of this. */
 export type Rules = {
-  repo: RepoClient;
+  repo: ForgeRepo;
   repository: Repository;
   mirror: Mirror;
   /** The default branch's tip. */
@@ -31,8 +30,8 @@ export async function loadRules(
   repository: Repository,
   wanted: Wanted = {},
 ): Promise<{ rules: Rules; tips: Tips }> {
-  const repo = services.github.repo(repository.name);
-  const mirror = openMirror(join(services.home.dir, "mirrors"), repository.name);
+  const repo = services.forge.repo(repository.name);
+  const mirror = services.mirror(repository.name);
   const branches = [...new Set([repository.defaultBranch, ...(wanted.branches ?? [])])];
   const tips = await fetchInto({ repo, repository, mirror }, { ...wanted, branches });
   const commit = tips.branches.get(repository.defaultBranch);
@@ -48,7 +47,7 @@ export async function loadRules(
   return { rules: { repo, repository, mirror, commit, ownership, ...settings }, tips };
 }
 
-export async function withTeamMembers(listed: Ownership, repo: RepoClient): Promise<Ownership> {
+export async function withTeamMembers(listed: Ownership, repo: ForgeRepo): Promise<Ownership> {
   const teams = await Promise.all(teamsOf(listed).map(async (team) => [team, await repo.teamMembers(team)] as const));
   return withTeams(listed, new Map(teams));
 }

@@ -23,8 +23,8 @@ import { dropPlans } from "./vault.ts";
 export async function sync(job: Job): Promise<Effects> {
   const { ref } = job.run;
   const stored = await readRecord(job.store.db, ref);
-  const wasOpenedUnderUs = (await readHistory(job.store.db, ref)).sightings.some(({ by }) => by);
-  const pull = await job.github.repo(ref.repo).pull(ref.number, { isNew: wasOpenedUnderUs });
+  const wasOpenedUnderUs = (await readHistory(job.store.db, ref)).snapshots.some(({ by }) => by);
+  const pull = await job.forge.repo(ref.repo).pull(ref.number, { isNew: wasOpenedUnderUs });
   if (!pull) return {};
   if (pull.state === "closed") return stored ? close(job, stored) : {};
   // A PR that was merged before leadline came is none of its business.
@@ -87,7 +87,7 @@ async function ending(
   job: Job,
   last: PullRecord | undefined,
   state: Pull["state"],
-  adrift: readonly RootRecord[],
+  maybeDrifted: readonly RootRecord[],
 ): Promise<Effects> {
   const { db } = job.store;
   const unlocked = [...(await locksAt(db, last ? stateLocations(last) : [])).values()].filter(
@@ -95,7 +95,7 @@ async function ending(
   );
   const locks = lockEnds([...(await heldLocks(db, job.run.ref)), ...unlocked], last, state);
   if (last?.state === state) return { locks };
-  const roots = adrift.map(({ root }) => root.name);
+  const roots = maybeDrifted.map(({ root }) => root.name);
   const check: NewRun = { ref: { repo: job.run.ref.repo, number: 0 }, request: { kind: "drift", roots } };
   return { locks, secrets: dropPlans(last?.roots ?? []), followUps: roots.length > 0 ? [check] : [] };
 }

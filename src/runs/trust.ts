@@ -17,7 +17,7 @@ export async function isTrusted({ login, isBot }: Person, rules: Rules): Promise
 }
 
 /** An alias that nobody defined is read as a login, which a stranger could register. */
-export async function isDoubted(login: string, rules: Rules): Promise<boolean> {
+export async function isSuspectAlias(login: string, rules: Rules): Promise<boolean> {
   return readsLikeAlias(login) && !(await canWrite(login, rules)) && !(await rules.repo.isOrgMember(login));
 }
 
@@ -27,6 +27,6 @@ export function lacksOnlyAccess({ login, isBot }: Person, { ownership }: Rules):
 }
 
 async function countsAsListed(login: string, rules: Rules): Promise<boolean> {
-  if (!isListed(rules.ownership, login) || (await isDoubted(login, rules))) return false;
+  if (!isListed(rules.ownership, login) || (await isSuspectAlias(login, rules))) return false;
   return rules.config.approval.skip_collaborators || hasAccess(login, rules);
 }

@@ -1,6 +1,5 @@
 import { readSecret } from "../adapters/store/secrets.ts";
 import type { Expectation } from "../core/checks/expectation/expectation.ts";
-import { secretsOf } from "../core/egress/grant.ts";
 import type { ApplyOutcome, Diagnostic, StatePlace } from "../core/model/outcome.ts";
 import type { PullRecord, RootRecord } from "../core/model/record.ts";
 import { parsePlan } from "../core/plan/parse.ts";
@@ -66,8 +65,8 @@ export function dropPlans(entries: readonly RootRecord[]): Secrets {
 }
 
 /** The plan, knowing the operator's secrets as well as its own. */
-export function openPlan({ operator, env }: Services, { json, secrets, warnings }: SavedPlan): Plan {
-  return parsePlan(json, { secrets: [...secretsOf(operator, env), ...secrets], warnings });
+export function openPlan(services: Services, { json, secrets, warnings }: SavedPlan): Plan {
+  return parsePlan(json, { secrets: [...services.secrets, ...secrets], warnings });
 }
 
 function read({ store, keys, run }: Job, name: string): Promise<Buffer | undefined> {

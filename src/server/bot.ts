@@ -3,7 +3,7 @@ import type { Services } from "../runs/job.ts";
 import { startWorker } from "../worker/worker.ts";
 import { listen, type Route } from "./http.ts";
 import { openMetrics } from "./metrics.ts";
-import { prowRoutes } from "./prow.ts";
+import { prowRoutes } from "../forges/github/prow.ts";
 import { runPageRoute } from "./run-page/route.ts";
 import { addressOf, type AppSettings } from "./settings.ts";
 import { openReceiver, webhookRoute } from "./webhooks.ts";

@@ -1,18 +1,18 @@
-import type { GitHubEvent } from "../adapters/github/events.ts";
+import type { ForgeEvent } from "../ports/forge.ts";
 import { addHistory } from "../adapters/store/history.ts";
 import { addMessage } from "../adapters/store/outbox.ts";
 import { openPullsOf, pullsLinkingTo } from "../adapters/store/pulls.ts";
 import { addRun, commandLoad, findRun, restartPlansOfOtherHeads } from "../adapters/store/runs.ts";
 import type { Db } from "../adapters/store/schema.ts";
-import { commentStatement, isEdited, reviewStatement } from "../core/approval/acts.ts";
-import { sightingOf } from "../core/approval/timeline.ts";
+import { originalOfComment, isEdited, originalOfReview } from "../core/approval/review-actions.ts";
+import { snapshotOf } from "../core/approval/timeline.ts";
 import { parseCommands } from "../core/commands/parse.ts";
 import type { Limits } from "../core/config/operator.ts";
 import type { PullRef } from "../core/model/pull.ts";
 import { type NewRun, syncRun } from "../core/model/run.ts";
 import { md } from "../core/text/text.ts";
 
-type EventOf<Kind> = Extract<GitHubEvent, { kind: Kind }>;
+type EventOf<Kind> = Extract<ForgeEvent, { kind: Kind }>;
 
 const maxCommandsPerComment = 10;
 const maxWaitingPerPerson = 200;
@@ -29,7 +29,7 @@ const relevantActions = new Set([
 const relevantLabels = new Set(["do-not-merge/hold", "approved"]);
 
 /** Stores all that an event means. It asks GitHub nothing, and storing one twice changes nothing. */
-export function storeEvent(tx: Db, event: GitHubEvent, limits: Limits): Promise<void> {
+export function storeEvent(tx: Db, event: ForgeEvent, limits: Limits): Promise<void> {
   switch (event.kind) {
     case "comment":
       return storeComment(tx, event, limits);
@@ -52,8 +52,8 @@ async function storeComment(tx: Db, event: EventOf<"comment">, limits: Limits): 
     await addHistory(tx, ref, { tamperings: [{ commentId: comment.id, by: sender.login, at: comment.updatedAt }] });
   }
   // A deletion can arrive before the creation, and tells the first words too.
-  const statement = action !== "edited" && !isEdited(comment, undefined) ? commentStatement(comment) : undefined;
-  if (statement) await addHistory(tx, ref, { statements: [statement] });
+  const statement = action !== "edited" && !isEdited(comment, undefined) ? originalOfComment(comment) : undefined;
+  if (statement) await addHistory(tx, ref, { originals: [statement] });
   if (action !== "created" || statement?.signals.length) await addRun(tx, syncRun(ref));
   if (action === "created") await storeCommands(tx, event, limits);
 }
@@ -85,7 +85,7 @@ async function storeCommands(tx: Db, { ref, comment }: EventOf<"comment">, limit
 
 async function storePull(tx: Db, { action, ref, pull, sender, before, label }: EventOf<"pull">): Promise<void> {
   const bringsHead = action === "opened" || action === "reopened" || action === "synchronize";
-  await addHistory(tx, ref, { sightings: [{ ...sightingOf(pull), ...(bringsHead && { by: sender, before }) }] });
+  await addHistory(tx, ref, { snapshots: [{ ...snapshotOf(pull), ...(bringsHead && { by: sender, before }) }] });
   if (action === "synchronize") await restartPlansOfOtherHeads(tx, ref, pull.head);
   if (relevantActions.has(action) || relevantLabels.has(label ?? "")) {
     await syncWithLinked(tx, ref, bringsHead ? pull.head : undefined);
@@ -93,7 +93,7 @@ async function storePull(tx: Db, { action, ref, pull, sender, before, label }: E
 }
 
 async function storeReview(tx: Db, { action, ref, review }: EventOf<"review">): Promise<void> {
-  if (action === "submitted") await addHistory(tx, ref, { statements: [reviewStatement(review)] });
+  if (action === "submitted") await addHistory(tx, ref, { originals: [originalOfReview(review)] });
   await syncWithLinked(tx, ref);
 }
 

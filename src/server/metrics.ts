@@ -7,7 +7,7 @@ import type { Route } from "./http.ts";
 export type Metrics = { route: Route; countRun(run: Run): void };
 
 /** The backlog is the whole installation's. The rest is this server's own. */
-export function openMetrics({ store, github }: Services): Metrics {
+export function openMetrics({ store, forge }: Services): Metrics {
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
@@ -49,10 +49,10 @@ export function openMetrics({ store, github }: Services): Metrics {
         queued.set(backlog?.queued ?? Number.NaN);
         running.set(backlog?.running ?? Number.NaN);
         unsent.set(backlog?.unsent ?? Number.NaN);
-        for (const limit of github.rateLimits())
+        for (const limit of forge.rateLimits())
           remaining.labels(String(limit.installation), limit.resource).set(limit.remaining);
         requests.reset();
-        requests.inc(github.requestCount());
+        requests.inc(forge.requestCount());
         return { status: 200, body: await registry.metrics(), headers: { "content-type": registry.contentType } };
       },
     },

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { StoreLocation } from "../adapters/store/store.ts";
-import type { Environment } from "../core/egress/grant.ts";
+import type { Environment } from "../core/config/environment.ts";
 import { md, prose } from "../core/text/text.ts";
 import { messageOf, UserError } from "../core/text/user-error.ts";
 import type { Address } from "./http.ts";

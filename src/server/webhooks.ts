@@ -1,11 +1,11 @@
 import { Probot } from "probot";
-import { parseEvent } from "../adapters/github/events.ts";
+import { parseEvent } from "../forges/github/events.ts";
 import { messageOf } from "../core/text/user-error.ts";
 import type { Services } from "../runs/job.ts";
 import type { Answer, Route } from "./http.ts";
 import { storeEvent } from "./intake.ts";
 import type { AppSettings } from "./settings.ts";
-import { type Delivery, readDelivery } from "./signature.ts";
+import { type Delivery, readDelivery } from "../forges/github/signature.ts";
 
 /** Stores a signed event, and says how to answer it. `accepts` can turn it down once it is parsed. */
 export type Receiver = (delivery: Delivery, accepts?: (payload: unknown) => boolean) => Promise<Answer>;

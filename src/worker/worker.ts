@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Run } from "../core/model/run.ts";
 import type { Services } from "../runs/job.ts";
-import { watchForBursts } from "./burst.ts";
+import { watchForBursts } from "./queue/burst.ts";
 import { doChores } from "./chores/chores.ts";
 import { openDispatcher } from "./dispatcher.ts";
-import { watchHealth } from "./health.ts";
-import { heartbeat } from "./heart.ts";
-import { placesInLine } from "./line.ts";
+import { watchHealth } from "./health/health.ts";
+import { heartbeat } from "./health/heartbeat.ts";
+import { placesInLine } from "./queue/place-in-line.ts";
 import { type Loop, startLoop } from "./loop.ts";
 import { releaseMemoryWhenQuiet } from "./memory.ts";
-import { startOutbox } from "./outbox.ts";
-import { startQueue } from "./queue.ts";
+import { startOutbox } from "./outbox/outbox.ts";
+import { startQueue } from "./queue/queue.ts";
 
 export type Worker = {
   /** A webhook was stored. */

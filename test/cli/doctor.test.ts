@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { isolated } from "../../src/demo/serve-process.ts";
-import { inFolder, looksLikeInfrastructure } from "../../src/runs/doctor/subject.ts";
+import { inFolder, looksLikeInfrastructure } from "../../src/doctor/subject.ts";
 import { folderWith } from "../support/git-origin.ts";
 import { backend } from "../support/memory-tree.ts";
 

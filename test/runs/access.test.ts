@@ -1,8 +1,8 @@
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { openGitHub } from "../../src/adapters/github/github.ts";
+import { openGitHub } from "../../src/forges/github/github.ts";
 import { approversOf, readOwnership } from "../../src/core/owners/ownership.ts";
 import { ownershipNow } from "../../src/runs/access.ts";
-import { examineRepository } from "../../src/runs/doctor/repository.ts";
+import { examineRepository } from "../../src/doctor/repository.ts";
 import { withTeamMembers } from "../../src/runs/rules.ts";
 import { isTrusted } from "../../src/runs/trust.ts";
 import { startGitHub } from "../support/github.ts";

@@ -3,7 +3,7 @@ import { expectationOf } from "../../src/core/checks/expectation/expectation.ts"
 import { judgeVerification } from "../../src/core/checks/judge.ts";
 import { parsePlan } from "../../src/core/plan/parse.ts";
 import { evidence } from "../../src/core/report/apply/evidence.ts";
-import { observeCloud } from "../../src/runs/verification/observe.ts";
+import { observeCloud } from "../../src/runs/verify/observe.ts";
 import { startGoogle } from "./google.ts";
 
 export const cluster = "projects/acme/locations/europe-west1/clusters/ci";

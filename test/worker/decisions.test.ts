@@ -1,12 +1,12 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
-import { GitHubError } from "../../src/adapters/github/github-error.ts";
+import { ForgeError } from "../../src/core/model/forge-error.ts";
 import { operatorSchema } from "../../src/core/config/operator.ts";
 import { Interrupted } from "../../src/runs/job.ts";
-import { watchForBursts } from "../../src/worker/burst.ts";
-import { afterFailure } from "../../src/worker/failure.ts";
-import { pickNext } from "../../src/worker/fairness.ts";
-import { afterRefusal } from "../../src/worker/refusal.ts";
+import { watchForBursts } from "../../src/worker/queue/burst.ts";
+import { afterFailure } from "../../src/worker/queue/failure.ts";
+import { pickNext } from "../../src/worker/queue/fairness.ts";
+import { afterRefusal } from "../../src/worker/outbox/retry.ts";
 import { commandRun, pull } from "../support/store.ts";
 
 const ready = (id, more = {}) => ({ id, repo: id[0], state: "queued", isReady: true, isUrgent: false, ...more });
@@ -39,7 +39,7 @@ test("a burst lasts while a server that is behind takes webhooks slowly", () => 
   expect(burst.isOn(9000)).toBe(true);
 });
 
-const refused = (status, retryAfterMs?) => new GitHubError("no", { status, retryAfterMs });
+const refused = (status, retryAfterMs?) => new ForgeError("no", { status, retryAfterMs });
 
 test.each([
   { name: "an outage", op: "comment", error: refused(502, 5000), tries: 1, want: 5000 },
@@ -62,7 +62,7 @@ const applying = { attempt: { endsBy: Infinity } };
 
 function jobOf(run) {
   const stored = { ...commandRun(pull(1), "apply", 1), id: "r", roots: [], failures: 0, head: "abc", ...run };
-  return { run: stored, operator: operatorSchema.parse({}), env: {}, log: pino({ level: "silent" }) };
+  return { run: stored, operator: operatorSchema.parse({}), env: {}, secrets: [], log: pino({ level: "silent" }) };
 }
 
 test.each([

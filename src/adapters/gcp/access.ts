@@ -1,7 +1,8 @@
 import type { OperatorConfig } from "../../core/config/operator.ts";
 import { readCall, splitUrl } from "../../core/egress/call.ts";
 import { isGoogleApi } from "../../core/egress/google-calls.ts";
-import { type Environment, type Grantee, gcpBindingFor, type Scope, scopeOf } from "../../core/egress/grant.ts";
+import { type Grantee, gcpBindingFor, type Scope, scopeOf } from "../../core/egress/grant.ts";
+import type { Environment } from "../../core/config/environment.ts";
 import { placesOf } from "../../core/egress/places.ts";
 import type { GoogleAccess } from "../../core/model/cloud.ts";
 import { routeGoogle } from "./endpoint.ts";

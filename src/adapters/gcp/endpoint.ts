@@ -1,4 +1,4 @@
-import type { Environment } from "../../core/egress/grant.ts";
+import type { Environment } from "../../core/config/environment.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Refusal } from "../../core/egress/call.ts";
-import type { Environment, Scope } from "../../core/egress/grant.ts";
+import type { Scope } from "../../core/egress/grant.ts";
+import type { Environment } from "../../core/config/environment.ts";
 import { parseJson } from "../../core/egress/json.ts";
 import { type Place, type Places, placeName } from "../../core/egress/places.ts";
 import { isProjectNumber, judgeScope, needOwners, type Owner } from "../../core/egress/scope.ts";

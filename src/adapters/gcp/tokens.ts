@@ -1,6 +1,6 @@
 import type { AuthClient } from "google-auth-library";
 import { z } from "zod";
-import type { Environment } from "../../core/egress/grant.ts";
+import type { Environment } from "../../core/config/environment.ts";
 import { parseJson } from "../../core/egress/json.ts";
 import { md, prose } from "../../core/text/text.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";

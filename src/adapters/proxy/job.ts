@@ -1,5 +1,6 @@
 import { type CallLog, createCallLog } from "../../core/egress/call-log.ts";
-import type { Environment, GitToken } from "../../core/egress/grant.ts";
+import type { GitToken } from "../../core/egress/grant.ts";
+import type { Environment } from "../../core/config/environment.ts";
 import type { Situation } from "../../core/egress/policy.ts";
 import { createReach, type Reach } from "../gcp/reach.ts";
 import { googleTokens, type TokenSource } from "../gcp/tokens.ts";

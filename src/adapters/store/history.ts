@@ -1,12 +1,12 @@
-import type { Sighting, Statement } from "../../core/model/history.ts";
-import type { GitHubTime, PullRef } from "../../core/model/pull.ts";
+import type { PullSnapshot, OriginalComment } from "../../core/model/history.ts";
+import type { ForgeTime, PullRef } from "../../core/model/pull.ts";
 import { digestOf } from "../../core/text/digest.ts";
 import { type Db, fromJson, type Tables } from "./schema.ts";
 
 /** Someone else edited or deleted a comment of ours. */
-export type Tampering = { commentId: number; by: string; at: GitHubTime };
+export type Tampering = { commentId: number; by: string; at: ForgeTime };
 
-export type History = { sightings: Sighting[]; statements: Statement[]; tamperings: Tampering[] };
+export type History = { snapshots: PullSnapshot[]; originals: OriginalComment[]; tamperings: Tampering[] };
 
 /** What is stored stays: a repeat, or a later version of a statement, changes nothing. */
 export async function addHistory(tx: Db, ref: PullRef, history: Partial<History>): Promise<void> {
@@ -15,11 +15,9 @@ export async function addHistory(tx: Db, ref: PullRef, history: Partial<History>
     return { repo: ref.repo, pull: ref.number, kind, key: key ?? digestOf(json), json };
   };
   const rows = [
-    ...(history.sightings ?? []).map((sighting) => row("sighting", sighting)),
+    ...(history.snapshots ?? []).map((sighting) => row("sighting", sighting)),
     ...(history.tamperings ?? []).map((tampering) => row("tampering", tampering)),
-    ...(history.statements ?? []).map((statement) =>
-      row("statement", statement, `${statement.source} ${statement.id}`),
-    ),
+    ...(history.originals ?? []).map((statement) => row("statement", statement, `${statement.source} ${statement.id}`)),
   ];
   for (const values of rows) {
     await tx
@@ -38,5 +36,5 @@ export async function readHistory(db: Db, ref: PullRef): Promise<History> {
     .execute();
   const ofKind = <Value>(kind: Tables["history"]["kind"]): Value[] =>
     rows.filter((row) => row.kind === kind).map((row) => fromJson<Value>(row.json));
-  return { sightings: ofKind("sighting"), statements: ofKind("statement"), tamperings: ofKind("tampering") };
+  return { snapshots: ofKind("sighting"), originals: ofKind("statement"), tamperings: ofKind("tampering") };
 }

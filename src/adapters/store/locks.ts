@@ -2,7 +2,7 @@ import type { Selectable } from "kysely";
 import { isHeld, type RootLock } from "../../core/model/lock.ts";
 import { isSamePull, type PullRef } from "../../core/model/pull.ts";
 import { syncRun } from "../../core/model/run.ts";
-import { pullsWithStakeIn } from "./pulls.ts";
+import { pullsPlanningState } from "./pulls.ts";
 import { addRun } from "./runs.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -45,7 +45,7 @@ export async function takeLocks(tx: Db, holder: PullRef, wanted: readonly LockRe
       .onConflict((conflict) => conflict.column("location").doUpdateSet({ state: "held", ...values }))
       .execute();
     if (locks.get(location)?.state === "held") continue;
-    for (const ref of await pullsWithStakeIn(tx, location))
+    for (const ref of await pullsPlanningState(tx, location))
       if (!isSamePull(ref, holder)) await addRun(tx, syncRun(ref));
   }
   return [];
@@ -61,7 +61,7 @@ export async function changeLock(tx: Db, { location, holder, from, to }: LockCha
     .where((where) => where.and({ location, repo: holder.repo, pull: holder.number, state: from }))
     .executeTakeFirstOrThrow();
   if (result.numUpdatedRows === 0n) return false;
-  for (const ref of await pullsWithStakeIn(tx, location)) await addRun(tx, syncRun(ref));
+  for (const ref of await pullsPlanningState(tx, location)) await addRun(tx, syncRun(ref));
   return true;
 }
 

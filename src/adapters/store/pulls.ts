@@ -57,7 +57,7 @@ export async function hasPlansInto(db: Db, repo: string, baseBranch: string): Pr
 }
 
 /** The open PRs that have planned a root whose state lives here. */
-export async function pullsWithStakeIn(db: Db, location: string): Promise<PullRef[]> {
+export async function pullsPlanningState(db: Db, location: string): Promise<PullRef[]> {
   return db.selectFrom("stakes").select(["repo", "pull as number"]).where("location", "=", location).execute();
 }
 

@@ -4,7 +4,7 @@ import { noAccess } from "../owners/access.ts";
 import { type Coverage, coverage } from "../owners/coverage.ts";
 import { approversOf, approversOfRoot, type Ownership } from "../owners/ownership.ts";
 import { md, type Text } from "../text/text.ts";
-import type { Stance } from "./stances.ts";
+import type { ReviewerState } from "./reviewer-states.ts";
 import { isAfter } from "./timeline.ts";
 import { type Flaw, flawOf, isPinnedTo, type Past, termsFlaw } from "./validity.ts";
 
@@ -18,8 +18,8 @@ export type ApprovalFacts = {
   /** Whoever pushed a change to the diff. */
   pushers: readonly string[];
   /** Logins that read like an alias which nobody defined, and that neither write here nor are in the organisation. */
-  doubted: readonly string[];
-  stances: readonly Stance[];
+  suspectAliases: readonly string[];
+  reviewers: readonly ReviewerState[];
   /** The ids of the comments that stand as they were written. */
   intactComments: ReadonlySet<number>;
   past: Past;
@@ -42,7 +42,7 @@ export function judgeApproval(entry: RootRecord, record: PullRecord, facts: Appr
   const owners = ownersOf(entry, record, facts);
   const approvers: string[] = [];
   const rejections: Rejection[] = [];
-  for (const { login, approvals } of facts.stances.filter((stance) => owners.has(stance.login))) {
+  for (const { login, approvals } of facts.reviewers.filter((stance) => owners.has(stance.login))) {
     const isForOthers = (planIds: string[]): boolean =>
       !isPinnedTo(planIds, entry) && record.roots.some((other) => isPinnedTo(planIds, other));
     const meant = approvals.filter((approval) => approval.name !== "approve" || !isForOthers(approval.planIds));
@@ -59,7 +59,7 @@ export function judgeApproval(entry: RootRecord, record: PullRecord, facts: Appr
 export function judgeWaiver(entry: RootRecord, record: PullRecord, facts: ApprovalFacts): RootApproval {
   const owners = ownersOf(entry, record, facts);
   const holds = ({ ask, head }: Waiver): boolean => {
-    const withdrewAt = facts.stances.find(({ login }) => login === ask.by.login)?.withdrewAt;
+    const withdrewAt = facts.reviewers.find(({ login }) => login === ask.by.login)?.withdrewAt;
     const isWithdrawn = !facts.intactComments.has(ask.commentId) || (withdrewAt && !isAfter(ask, withdrewAt));
     return head === record.head && !isWithdrawn && !termsFlaw(ask, facts.past);
   };
@@ -80,10 +80,13 @@ export function barOf(login: string, facts: ApprovalFacts): Text | undefined {
   return barWithNext(login, facts)?.reason;
 }
 
-function barWithNext(login: string, { rules, ownership, author, pushers, doubted }: ApprovalFacts): Flaw | undefined {
+function barWithNext(
+  login: string,
+  { rules, ownership, author, pushers, suspectAliases }: ApprovalFacts,
+): Flaw | undefined {
   const next = md`The plan comment says who can approve.`;
   if (login.endsWith("[bot]")) return { reason: md`no App approves.`, next };
-  if (doubted.includes(login)) {
+  if (suspectAliases.includes(login)) {
     return { reason: md`the name reads like an alias that is not defined, and it has no write access here.`, next };
   }
   if (!rules.allow_author && login === author) return { reason: md`they are the PR's author.`, next };
@@ -105,11 +108,13 @@ function cover(
     roots: [{ name, dir, files: facts.files }],
     approvers,
     count: facts.rules.count,
-    excluded: facts.rules.allow_author ? facts.doubted : [facts.author, ...facts.pushers, ...facts.doubted],
+    excluded: facts.rules.allow_author
+      ? facts.suspectAliases
+      : [facts.author, ...facts.pushers, ...facts.suspectAliases],
   });
   const owners = ownersOf(entry, record, facts);
   const mayObject = (login: string): boolean => owners.has(login) && !facts.ownership.lackingAccess.has(login);
-  const objectors = facts.stances.filter(({ login, requestsChanges }) => requestsChanges && mayObject(login));
+  const objectors = facts.reviewers.filter(({ login, requestsChanges }) => requestsChanges && mayObject(login));
   return {
     name,
     isCovered: covered.uncovered.length + covered.uncoveredRoots.length + covered.problems.length === 0,

@@ -5,7 +5,7 @@ import { type PlanRecord, type RootRecord, shortId } from "../model/record.ts";
 import { counted, empty, join, md, type Text } from "../text/text.ts";
 
 /** Puts a new plan in the place of the last, and keeps the posted plans whose approval still holds for it. */
-export function succeed(entry: RootRecord, plan: PlanRecord): RootRecord {
+export function replacePlan(entry: RootRecord, plan: PlanRecord): RootRecord {
   const last = entry.plan?.fingerprint;
   const next = plan.fingerprint;
   if (plan.lockedBy) {

@@ -1,21 +1,21 @@
 import type { Link } from "../links/links.ts";
 import { parseLinks } from "../links/links.ts";
-import type { Sighting } from "../model/history.ts";
+import type { PullSnapshot } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
-import { type GitHubTime, type Pull, pullKey } from "../model/pull.ts";
+import { type ForgeTime, type Pull, pullKey } from "../model/pull.ts";
 
 /** Since when something has stood as it does now, and the last sighting of it standing otherwise. */
-export type Stood<Seen> = { since: GitHubTime; lastOther?: Seen };
+export type Stood<Seen> = { since: ForgeTime; lastOther?: Seen };
 
 /**
  * A change that was later undone still ends the run of time. With no sighting to go by, it never stood. Two in one
  * second are taken to end as it is now, so callers also give the time until which each other state lasted.
  */
-export function stoodSince<Seen extends { at: GitHubTime }>(
-  sightings: readonly Seen[],
+export function stoodSince<Seen extends { at: ForgeTime }>(
+  snapshots: readonly Seen[],
   isAsNow: (seen: Seen) => boolean,
 ): Stood<Seen> {
-  const inOrder = sightings.toSorted((a, b) => a.at - b.at);
+  const inOrder = snapshots.toSorted((a, b) => a.at - b.at);
   const lastOther = inOrder.findLast((seen) => !isAsNow(seen));
   const first = inOrder.find((seen) => isAsNow(seen) && seen.at >= (lastOther?.at ?? -Infinity));
   return { since: first?.at ?? Infinity, lastOther };
@@ -27,7 +27,7 @@ export function isAfter(later: Moment, earlier: Moment): boolean {
   return later.commentId !== undefined && earlier.commentId !== undefined && later.commentId > earlier.commentId;
 }
 
-export function sightingOf(pull: Pull): Sighting {
+export function snapshotOf(pull: Pull): PullSnapshot {
   const links = linksOf(pull).links.map(({ kind, ref }) => `${kind} ${pullKey(ref)}`);
   return { at: pull.updatedAt, head: pull.head, baseBranch: pull.baseBranch, links };
 }
@@ -36,17 +36,17 @@ export function sightingOf(pull: Pull): Sighting {
  * The times until which the description, oldest first, had other links than now, which a late webhook would hide.
  * Those with the same links are left out: they do not tell the base branch, so they cannot vouch for anything.
  */
-export function withOtherLinks(pull: Pull, descriptions: readonly { at: GitHubTime; body: string }[]): Sighting[] {
-  const now = sightingOf(pull).links.join();
+export function withOtherLinks(pull: Pull, descriptions: readonly { at: ForgeTime; body: string }[]): PullSnapshot[] {
+  const now = snapshotOf(pull).links.join();
   return descriptions
-    .map(({ at, body }, index) => sightingOf({ ...pull, body, updatedAt: descriptions[index + 1]?.at ?? at }))
+    .map(({ at, body }, index) => snapshotOf({ ...pull, body, updatedAt: descriptions[index + 1]?.at ?? at }))
     .filter(({ links }) => links.join() !== now);
 }
 
 /** Each push also shows that the head which it replaced stood until then. */
 export function withReplacedHeads(
-  heads: readonly Pick<Sighting, "at" | "head" | "before">[],
-): Pick<Sighting, "at" | "head">[] {
+  heads: readonly Pick<PullSnapshot, "at" | "head" | "before">[],
+): Pick<PullSnapshot, "at" | "head">[] {
   return heads.flatMap(({ at, head, before }) => [...(before ? [{ at, head: before }] : []), { at, head }]);
 }
 

@@ -1,19 +1,19 @@
-import type { Sighting } from "../model/history.ts";
+import type { PullSnapshot } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
-import type { GitHubTime } from "../model/pull.ts";
+import type { ForgeTime } from "../model/pull.ts";
 import { type RootRecord, shortId } from "../model/record.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
-import type { Approval } from "./stances.ts";
+import type { Approval } from "./reviewer-states.ts";
 import { isAfter, stoodSince } from "./timeline.ts";
 
 /** The PR's diff at one time, by how it differs from now. `roots` is absent if that concerns them all. */
-export type DiffSighting = { at: GitHubTime; paths: string[]; isSame: boolean; roots?: string[] };
+export type DiffSnapshot = { at: ForgeTime; paths: string[]; isSame: boolean; roots?: string[] };
 
 /** What stood on the PR when, all by GitHub's clock. */
 export type Past = {
-  now: Sighting;
-  sightings: readonly Sighting[];
-  diffs: readonly DiffSighting[];
+  now: PullSnapshot;
+  snapshots: readonly PullSnapshot[];
+  diffs: readonly DiffSnapshot[];
   /** When each revision of the plan comment appeared. */
   revisions: ReadonlyMap<string, Moment>;
 };
@@ -66,9 +66,9 @@ function diffFlaw({ at }: Moment, { root }: RootRecord, { diffs }: Past): Flaw |
 }
 
 /** The links and the base branch. */
-export function termsFlaw({ at }: Moment, { now, sightings }: Past): Flaw | undefined {
+export function termsFlaw({ at }: Moment, { now, snapshots }: Past): Flaw | undefined {
   // Nothing tells until when another base stood, so a sighting in the same second cannot end it.
-  const seen = sightings.map((each) => (each.baseBranch === now.baseBranch ? each : { ...each, at: each.at + 1 }));
+  const seen = snapshots.map((each) => (each.baseBranch === now.baseBranch ? each : { ...each, at: each.at + 1 }));
   const { since, lastOther } = stoodSince(
     [...seen, now],
     ({ links, baseBranch }) => baseBranch === now.baseBranch && links.join() === now.links.join(),
@@ -76,7 +76,7 @@ export function termsFlaw({ at }: Moment, { now, sightings }: Past): Flaw | unde
   return at > since ? undefined : { reason: termsChange(lastOther, now), next: approveAgain };
 }
 
-function termsChange(last: Sighting | undefined, now: Sighting): Text {
+function termsChange(last: PullSnapshot | undefined, now: PullSnapshot): Text {
   if (!last) return md`leadline cannot tell how the PR stood when it was given.`;
   if (last.baseBranch !== now.baseBranch) return md`the base branch has changed since.`;
   const changes = [

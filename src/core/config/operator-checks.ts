@@ -1,4 +1,5 @@
-import { type Environment, envBindings } from "../egress/grant.ts";
+import { envBindings } from "../egress/grant.ts";
+import type { Environment } from "./environment.ts";
 import { md } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import type { OperatorConfig } from "./operator.ts";

@@ -1,3 +1,4 @@
+import type { Environment } from "../config/environment.ts";
 import picomatch from "picomatch";
 import type { EnvBinding, GcpBinding, OperatorConfig } from "../config/operator.ts";
 
@@ -8,8 +9,6 @@ export type Grantee = { repo: string; rootDir: string; appOwner: string };
 export type GitToken = { origin: string; owner: string; token: string };
 
 type Phase = "init" | "plan" | "apply";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** Where a `gcs` backend keeps its workspaces. */
 export type StateFolder = { bucket: string; prefix: string };

@@ -1,9 +1,9 @@
 import type { Signal } from "../commands/signals.ts";
-import type { GitHubTime, Person } from "./pull.ts";
+import type { ForgeTime, Person } from "./pull.ts";
 
 /** How a PR stood at one time, from a webhook or from our own read. They may be stored in any order. */
-export type Sighting = {
-  at: GitHubTime;
+export type PullSnapshot = {
+  at: ForgeTime;
   head: string;
   baseBranch: string;
   /** Sorted, each as `KIND owner/repo#1`. */
@@ -15,11 +15,11 @@ export type Sighting = {
 };
 
 /** A comment or review as it was first written. Anyone with write access can change what GitHub lists later. */
-export type Statement = {
+export type OriginalComment = {
   source: "comment" | "review";
   id: number;
   by: string;
-  at: GitHubTime;
+  at: ForgeTime;
   signals: Signal[];
   /** Of its body. */
   digest: string;

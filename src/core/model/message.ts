@@ -1,6 +1,6 @@
 import type { CommentKind } from "../text/marker.ts";
 import type { Text } from "../text/text.ts";
-import type { GitHubTime, PullRef, Status } from "./pull.ts";
+import type { ForgeTime, PullRef, Status } from "./pull.ts";
 
 /** A write to GitHub. It is stored with the decision behind it, and sent until GitHub takes it. */
 export type Message = { ref: PullRef } & (
@@ -23,4 +23,4 @@ export type CommentMessage = {
 };
 
 /** When something appeared on a PR. A new comment's id orders it among others of the same second. */
-export type Moment = { at: GitHubTime; commentId?: number };
+export type Moment = { at: ForgeTime; commentId?: number };

@@ -4,11 +4,12 @@ import { code, own, type Text } from "../text/text.ts";
 export type PullRef = { repo: string; number: number };
 
 /** Milliseconds since 1970 by GitHub's clock, which is never compared with ours to decide an approval. */
-export type GitHubTime = number;
+export type ForgeTime = number;
 
 export type Person = { login: string; isBot: boolean };
 
-export type Repository = { name: string; defaultBranch: string; isPrivate: boolean; cloneUrl: string };
+/** `id` is the forge's own, which outlasts a rename or a transfer. */
+export type Repository = { id: string; name: string; defaultBranch: string; isPrivate: boolean; cloneUrl: string };
 
 export type Pull = PullRef & {
   state: "open" | "closed" | "merged";
@@ -25,8 +26,8 @@ export type Pull = PullRef & {
   /** The commit on the base branch, once merged. */
   mergeCommit?: string;
   url: string;
-  createdAt: GitHubTime;
-  updatedAt: GitHubTime;
+  createdAt: ForgeTime;
+  updatedAt: ForgeTime;
   repository: Repository;
 };
 
@@ -36,8 +37,8 @@ export type Comment = {
   author: Person;
   body: string;
   url: string;
-  createdAt: GitHubTime;
-  updatedAt: GitHubTime;
+  createdAt: ForgeTime;
+  updatedAt: ForgeTime;
 };
 
 export type Review = {
@@ -45,10 +46,10 @@ export type Review = {
   author: Person;
   state: "approved" | "changes_requested" | "commented" | "dismissed";
   body: string;
-  submittedAt: GitHubTime;
+  submittedAt: ForgeTime;
 };
 
-export type Push = { before: string; after: string; by: Person; at: GitHubTime };
+export type Push = { before: string; after: string; by: Person; at: ForgeTime };
 
 export type StatusContext = "leadline/plan" | "leadline/apply" | "leadline/companion";
 

@@ -3,9 +3,9 @@ import type { Verification } from "../checks/verification.ts";
 import type { RootReport } from "../report/plan/comment.ts";
 import type { Text } from "../text/text.ts";
 import type { ApplyOutcome, ApplyProgress } from "./outcome.ts";
-import { type GitHubTime, type Person, type PullRef, pullKey } from "./pull.ts";
+import { type ForgeTime, type Person, type PullRef, pullKey } from "./pull.ts";
 
-export type Ask = { by: Person; commentId: number; at: GitHubTime };
+export type Ask = { by: Person; commentId: number; at: ForgeTime };
 
 export type Request =
   /** `isAtlantis`: written in Atlantis's words, so it counts only where the repository's config says so. */

@@ -89,7 +89,7 @@ export function describe(last: Root, known: RootRecord | undefined, paths: strin
 }
 
 /** Marks the plans that another PR's lock has outdated, and the applied roots whose lock is gone. */
-export function heedLocks(record: PullRecord, locks: ReadonlyMap<string, RootLock>): PullRecord {
+export function withLocks(record: PullRecord, locks: ReadonlyMap<string, RootLock>): PullRecord {
   const roots = record.roots.map((entry) => {
     const { plan, tried, applied } = entry;
     const lock = plan?.stateLocation === undefined ? undefined : locks.get(plan.stateLocation);

@@ -25,7 +25,7 @@ export function approvalNotices(
     );
 
   const owners = new Set(record.roots.flatMap((entry) => [...ownersOf(entry, record, facts)]));
-  const strangers = facts.stances
+  const strangers = facts.reviewers
     .filter(({ login, approvals: given }) => given.length > 0 && !owners.has(login) && !login.endsWith("[bot]"))
     .map(({ login }) => ({
       key: `no-owner-${login}`,

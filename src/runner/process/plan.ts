@@ -25,7 +25,7 @@ import { masker } from "../../core/plan/mask.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Answers, PlanOrder } from "../messages.ts";
-import type { PlanRequest } from "../runner.ts";
+import type { PlanRequest } from "../../ports/runner.ts";
 import { Cancelled, failureOf, isTofuFailure, maskCalls, maskDiagnostics } from "./failures.ts";
 import { ensureWorkspace, init, loadRoot, readSources, rootFolder, writeLockFile, writeModules } from "./init.ts";
 import type { Job } from "./job.ts";

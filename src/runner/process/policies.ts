@@ -5,7 +5,7 @@ import { places, seen, showMounts } from "../../adapters/tofu/places.ts";
 import type { PolicyOutcome } from "../../core/model/outcome.ts";
 import { md, series } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { PolicyRequest } from "../runner.ts";
+import type { PolicyRequest } from "../../ports/runner.ts";
 import { type Captured, capture } from "./capture.ts";
 import { StepFailed } from "./failures.ts";
 import type { Job } from "./job.ts";

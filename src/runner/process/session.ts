@@ -8,7 +8,7 @@ import { places, seen } from "../../adapters/tofu/places.ts";
 import { type Grant, grantFor, type RootUse, secretsOf } from "../../core/egress/grant.ts";
 import { parseEndpoint } from "../../core/egress/hosts.ts";
 import type { RootOrder } from "../messages.ts";
-import type { Target } from "../runner.ts";
+import type { Target } from "../../ports/runner.ts";
 import type { Job } from "./job.ts";
 
 /** A job on one root, with its proxy. */

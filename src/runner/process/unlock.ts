@@ -6,7 +6,7 @@ import type { UnlockOutcome } from "../../core/model/outcome.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { RootOrder } from "../messages.ts";
-import type { UnlockRequest } from "../runner.ts";
+import type { UnlockRequest } from "../../ports/runner.ts";
 import { init, loadRoot } from "./init.ts";
 import type { Job } from "./job.ts";
 import { grantOf, openSession } from "./session.ts";

@@ -3,7 +3,7 @@ import { locationOf, withRoot } from "../../core/model/record.ts";
 import type { RunRoot } from "../../core/model/run.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { checkOut, targetOf } from "../checkout.ts";
+import { checkOut, targetOf } from "../checkout/checkout.ts";
 import type { Job } from "../job.ts";
 import { type Case, openCase } from "../pull/record.ts";
 import { beginAttempt, concludeAttempt, withRunRoot } from "./attempt.ts";
@@ -12,7 +12,7 @@ import { OurFault } from "./our-fault.ts";
 import { isOutdated, isPreparedFor, prepare, type Prepared, replan, usablePlan } from "./prepare.ts";
 import type { ProgressDisplay } from "./progress.ts";
 import type { Stop } from "./report.ts";
-import { storedExpectation, verifyRoot } from "./verify-root.ts";
+import { storedExpectation, verifyRoot } from "../verify/verify-root.ts";
 
 /** A base that moves during every plan would otherwise keep an apply planning for ever. */
 const maxPasses = 8;

@@ -12,7 +12,7 @@ import { outdate } from "../../core/record/reconcile.ts";
 import { failureText } from "../../core/report/failure.ts";
 import { toStatus } from "../../core/report/statuses.ts";
 import { md, type Text } from "../../core/text/text.ts";
-import type { Target } from "../../runner/runner.ts";
+import type { Target } from "../../ports/runner.ts";
 import { type Effects, type Job, runUrl } from "../job.ts";
 import { lockEnds } from "../pull/locks.ts";
 import { loadView, readPull, type View } from "../pull/view.ts";
@@ -30,7 +30,7 @@ import {
 import type { Look } from "./look.ts";
 import type { Runnable } from "./prepare.ts";
 import { maskedProgress, type ProgressDisplay } from "./progress.ts";
-import { storedExpectation, verifyRoot } from "./verify-root.ts";
+import { storedExpectation, verifyRoot } from "../verify/verify-root.ts";
 
 /** A worker that was frozen for longer must not start tofu, since its root may have been handed on by the end. */
 const startWithinMs = 60_000;

@@ -3,7 +3,7 @@ import type { RootRecord } from "../../core/model/record.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Job } from "../job.ts";
-import { type Facts, gateFacts, gatherFacts, heedFacts } from "../pull/facts.ts";
+import { type Facts, gateFacts, gatherFacts, withFacts } from "../pull/facts.ts";
 import type { Case } from "../pull/record.ts";
 import type { Stop } from "./report.ts";
 
@@ -19,7 +19,7 @@ export type Look = Case & {
 
 export async function lookAt(job: Job, found: Case, name: string, since: number): Promise<Look> {
   const facts = await gatherFacts(job, found);
-  const record = heedFacts(found.record, facts);
+  const record = withFacts(found.record, facts);
   const entry = record.roots.find(({ root }) => root.name === name);
   if (!entry || entry.isWaived || found.view.pull.state === "closed" || !found.view.isManaged) {
     throw new UserError(md`The PR has changed since this was asked.`, { next: md`Look at it, then ask again.` });

@@ -5,7 +5,7 @@ import type { NarrowStage, Stage } from "../../core/stage/stage.ts";
 import { bullets, paragraphs } from "../../core/text/blocks.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { Checkout } from "../checkout.ts";
+import type { Checkout } from "../checkout/checkout.ts";
 import type { Job } from "../job.ts";
 import { makePlan, summaryOf } from "../plan/make-plan.ts";
 import { planRoot, showRootPlans } from "../plan/plan-roots.ts";

@@ -7,7 +7,7 @@ import { isGreen, isPlanned, outstandingRoots, standingOf } from "../../core/rec
 import { pickPools } from "../../core/stage/pick-pools.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { namedEntries } from "../commands/named-roots.ts";
+import { namedEntries } from "../pull/named-roots.ts";
 import type { Job } from "../job.ts";
 import type { Case } from "../pull/record.ts";
 import { openPlan, readPlan } from "../vault.ts";

@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { maxTreeMiB } from "../../adapters/git/export-tree.ts";
 import { deniedToFetch, type Remote } from "../../adapters/git/fetch.ts";
 import { GitError, TooLargeError } from "../../adapters/git/git-error.ts";
-import { type Mirror, openMirror } from "../../adapters/git/mirror.ts";
-import { GitHubError } from "../../adapters/github/github-error.ts";
+import type { Mirror } from "../../adapters/git/mirror.ts";
+import { ForgeError } from "../../core/model/forge-error.ts";
 import { ownerOf, type Repository } from "../../core/model/pull.ts";
 import type { Submodule } from "../../core/model/tree.ts";
 import { submoduleRepo } from "../../core/roots/submodule-url.ts";
@@ -54,21 +53,17 @@ export async function fetchSubmodule(
   throw refuse(md`${name} does not have the commit ${commit.slice(0, 7)}.`, md`Push that commit there.`);
 }
 
-async function originOf(
-  { github, home }: Services,
-  owner: string,
-  typed: string,
-  host: string,
-): Promise<Origin | undefined> {
+async function originOf(services: Services, owner: string, typed: string, host: string): Promise<Origin | undefined> {
+  const { forge } = services;
   const known =
-    ownerOf(typed) === owner ? await github.repo(typed).info().catch(ifNotFound) : { name: typed, isPrivate: false };
+    ownerOf(typed) === owner ? await forge.repo(typed).info().catch(ifNotFound) : { name: typed, isPrivate: false };
   if (!known) return undefined;
   const { name, isPrivate } = known;
-  const repo = github.repo(name);
+  const repo = forge.repo(name);
   const hasToken = ownerOf(name) === owner && (await repo.isInstalled());
   const cloneUrl = `${host}/${name}.git`;
   // What was fetched with a token never lies in a mirror that a stranger's fetch would read.
-  const mirror = openMirror(join(home.dir, "mirrors"), `${hasToken ? "own" : "public"} submodule ${name}`);
+  const mirror = services.mirror(`${hasToken ? "own" : "public"} submodule ${name}`);
   return {
     name,
     cloneUrl,
@@ -79,5 +74,5 @@ async function originOf(
 }
 
 function ifNotFound(error: unknown): undefined {
-  if (!(error instanceof GitHubError && error.status === 404)) throw error;
+  if (!(error instanceof ForgeError && error.status === 404)) throw error;
 }

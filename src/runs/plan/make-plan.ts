@@ -1,5 +1,4 @@
 import { readLiveFacts } from "../../adapters/gcp/plan-facts.ts";
-import { secretsOf } from "../../core/egress/grant.ts";
 import type { Planned } from "../../core/model/outcome.ts";
 import type { Root } from "../../core/model/root.ts";
 import { liveNeeds } from "../../core/plan/live.ts";
@@ -12,8 +11,8 @@ import { declaredVersions } from "../../core/roots/discovery.ts";
 import { paragraphs } from "../../core/text/blocks.ts";
 import { join, md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { PlanRequest } from "../../runner/runner.ts";
-import { type Checkout, cloudAccess, targetOf } from "../checkout.ts";
+import type { PlanRequest } from "../../ports/runner.ts";
+import { type Checkout, cloudAccess, targetOf } from "../checkout/checkout.ts";
 import type { Services } from "../job.ts";
 import type { Source } from "../pull/view.ts";
 import { openPlan, type SavedPlan } from "../vault.ts";
@@ -47,7 +46,7 @@ export async function makePlan(
       const saved = { ...outcome, secrets: outcome.exposedTokens };
       return { ...saved, plan: openPlan(services, saved), startedAt };
     }
-    const mask = masker([...secrets, ...secretsOf(services.operator, services.env)]);
+    const mask = masker([...secrets, ...services.secrets]);
     return {
       state: "failed",
       error: withFetchHint(failureText(outcome.failure, mask)),

@@ -13,7 +13,7 @@ import { differenceNotes, lockWarnings } from "../../core/report/plan-notes.ts";
 import type { RootReport } from "../../core/report/plan/comment.ts";
 import { toStatus } from "../../core/report/statuses.ts";
 import { md } from "../../core/text/text.ts";
-import { type Checkout, checkOut } from "../checkout.ts";
+import { type Checkout, checkOut } from "../checkout/checkout.ts";
 import { combine, type Effects, type Job, runUrl } from "../job.ts";
 import { type Facts, gatherFacts } from "../pull/facts.ts";
 import type { Case } from "../pull/record.ts";

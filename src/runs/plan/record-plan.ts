@@ -1,4 +1,4 @@
-import { succeed } from "../../core/approval/succession.ts";
+import { replacePlan } from "../../core/approval/succession.ts";
 import { fingerprint } from "../../core/fingerprint/fingerprint.ts";
 import { isHeld } from "../../core/model/lock.ts";
 import { isSamePull } from "../../core/model/pull.ts";
@@ -34,5 +34,5 @@ export async function recordPlan(
     lockedBy: isHeld(lock) && !isSamePull(lock.holder, job.run.ref) ? lock.holder : undefined,
     lockFile,
   };
-  return { ...succeed(entry, record), tried: { head, base, at: startedAt, hasFailed: false, isOutdated: false } };
+  return { ...replacePlan(entry, record), tried: { head, base, at: startedAt, hasFailed: false, isOutdated: false } };
 }

@@ -4,7 +4,7 @@ import type { Root } from "../../core/model/root.ts";
 import { hasUnreadFile, rootToLocate, type StatePlaces } from "../../core/plan/state-move.ts";
 import { declaredVersions } from "../../core/roots/discovery.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { checkOut, targetOf } from "../checkout.ts";
+import { checkOut, targetOf } from "../checkout/checkout.ts";
 import type { Job } from "../job.ts";
 import type { View } from "../pull/view.ts";
 

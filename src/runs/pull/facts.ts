@@ -1,7 +1,7 @@
 import { isOnItsWay, revisionsShown } from "../../adapters/store/outbox.ts";
 import { type ApprovalFacts, judgeApproval, judgeWaiver } from "../../core/approval/judge.ts";
-import { holdersOf, stancesOf } from "../../core/approval/stances.ts";
-import { linksOf, sightingOf, withOtherLinks } from "../../core/approval/timeline.ts";
+import { holdersOf, reviewerStatesOf } from "../../core/approval/reviewer-states.ts";
+import { linksOf, snapshotOf, withOtherLinks } from "../../core/approval/timeline.ts";
 import type { GateFacts, Leader, LinkedPull } from "../../core/gates/gate.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/model/record.ts";
 import { pathsOfRoot } from "../../core/owners/ownership.ts";
@@ -9,7 +9,7 @@ import { isPlanned, standingOf } from "../../core/record/standing.ts";
 import { md } from "../../core/text/text.ts";
 import { ownershipNow } from "../access.ts";
 import { type Job, NotYet } from "../job.ts";
-import { isDoubted, isTrusted } from "../trust.ts";
+import { isSuspectAlias, isTrusted } from "../trust.ts";
 import { readLeaders, readLinks } from "./links.ts";
 import { currentLocks } from "./locks.ts";
 import { allHeads, diffsSince, otherPushers } from "./pushes.ts";
@@ -25,7 +25,7 @@ export type Facts = {
   planComment: Thread["planComment"];
 };
 
-const noThread: Thread = { acts: [], intactComments: new Set(), sightings: [], planComment: "intact" };
+const noThread: Thread = { acts: [], intactComments: new Set(), snapshots: [], planComment: "intact" };
 
 export async function gatherFacts(job: Job, { view, record }: Case): Promise<Facts> {
   const { pull, rules } = view;
@@ -40,26 +40,26 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
     hasGates ? readLinks(job, pull) : [],
     readLeaders(job, pull),
   ]);
-  const stances = stancesOf(thread.acts);
-  const approvals = stances.flatMap((stance) => stance.approvals);
+  const reviewers = reviewerStatesOf(thread.acts);
+  const approvals = reviewers.flatMap((stance) => stance.approvals);
   const waivers = record.roots.flatMap((entry) => entry.waivers.map(({ ask }) => ask.by.login));
   const speakers = [...new Set([...approvals.map(({ by }) => by), ...waivers])];
   if (approvals.length > 0 && record.comment && (await isOnItsWay(job.store.db, pull, record.comment.revision))) {
     throw new NotYet("GitHub has not yet said when the plan was posted.");
   }
-  const heads = speakers.length > 0 ? await allHeads(job, view) : thread.sightings;
+  const heads = speakers.length > 0 ? await allHeads(job, view) : thread.snapshots;
   const earliest = Math.min(...approvals.map(({ moment }) => moment.at));
 
   const unholders = [...new Set(thread.acts.filter(({ name }) => name === "unhold").map(({ by }) => by))];
-  const objectors = stances.filter(({ requestsChanges }) => requestsChanges).map(({ login }) => login);
-  const [ownership, descriptions, diffs, pushers, doubted, trusted, revisions] = await Promise.all([
+  const objectors = reviewers.filter(({ requestsChanges }) => requestsChanges).map(({ login }) => login);
+  const [ownership, descriptions, diffs, pushers, suspectAliases, trusted, revisions] = await Promise.all([
     hasGates
       ? ownershipNow(rules, { speakers: [...speakers, ...objectors], paths: ownedPaths(record, view.files) })
       : rules.ownership,
     speakers.length > 0 ? rules.repo.descriptions(pull.number) : [],
     approvals.length > 0 ? diffsSince(earliest, heads, view) : [],
     otherPushers(heads, view),
-    those(speakers, (login) => isDoubted(login, rules)),
+    those(speakers, (login) => isSuspectAlias(login, rules)),
     those(unholders, (login) => isTrusted({ login, isBot: login.endsWith("[bot]") }, rules)),
     revisionsShown(job.store.db, pull),
   ]);
@@ -69,12 +69,12 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
     files: view.files,
     author: pull.author.login,
     pushers,
-    doubted,
-    stances,
+    suspectAliases,
+    reviewers,
     intactComments: thread.intactComments,
     past: {
-      now: sightingOf(pull),
-      sightings: [...thread.sightings, ...withOtherLinks(pull, descriptions)],
+      now: snapshotOf(pull),
+      snapshots: [...thread.snapshots, ...withOtherLinks(pull, descriptions)],
       diffs,
       revisions,
     },
@@ -83,7 +83,7 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
 }
 
 /** The record with each waiver judged anew, and without the approvals of a plan comment that was tampered with. */
-export function heedFacts(record: PullRecord, facts: Facts): PullRecord {
+export function withFacts(record: PullRecord, facts: Facts): PullRecord {
   const roots = record.roots.map((entry) => {
     const waiver = entry.waivers.length > 0 ? judgeWaiver(entry, record, facts.approval) : undefined;
     const isWaived = waiver !== undefined && waiver.isCovered && waiver.objectors.length === 0;

@@ -31,7 +31,7 @@ export async function readLinks(job: Job, pull: Pull): Promise<LinkedPull[]> {
         state: isOpen && other.isDraft ? "draft" : await progressOf(job, other),
         isHidden: isHiddenFrom(pull, other),
         isApproved: isOpen && link.kind === "companion" && (await isApproved(job, other)),
-        isInstalled: await job.github.repo(other.repo).isInstalled(),
+        isInstalled: await job.forge.repo(other.repo).isInstalled(),
         cycle: isOpen && pull.state === "open" ? cycleThrough(pull, link, graph) : undefined,
       };
     }),
@@ -79,7 +79,7 @@ async function progressOf(job: Job, other: Pull): Promise<"open" | "abandoned" |
 }
 
 async function isApproved(job: Job, other: Pull): Promise<boolean> {
-  const repo = job.github.repo(other.repo);
+  const repo = job.forge.repo(other.repo);
   if (other.labels.includes("approved")) {
     const [events, comments] = await Promise.all([repo.labelEvents(other.number), repo.comments(other.number)]);
     const setter = events.findLast(({ action, label }) => action === "labeled" && label === "approved")?.by;
@@ -94,7 +94,7 @@ async function isApproved(job: Job, other: Pull): Promise<boolean> {
 
 /** Another owner's private PR reads as one that does not exist, even where the App is installed there. */
 async function readOther(job: Job, ref: PullRef): Promise<Pull | undefined> {
-  const other = await job.github.repo(ref.repo).pull(ref.number);
+  const other = await job.forge.repo(ref.repo).pull(ref.number);
   return other?.repository.isPrivate && !isSameOwner(other, job.run.ref) ? undefined : other;
 }
 

@@ -18,7 +18,7 @@ export async function currentLocks(job: Job, locations: readonly string[]): Prom
   if (foreign.length === 0) return locks;
 
   for (const { holder } of new Map(foreign.map((lock) => [pullKey(lock.holder), lock])).values()) {
-    const pull = await job.github.repo(holder.repo).pull(holder.number);
+    const pull = await job.forge.repo(holder.repo).pull(holder.number);
     if (pull && pull.state !== "open") await endLocksOf(job.store, holder, pull.state);
   }
   return locksAt(job.store.db, locations);

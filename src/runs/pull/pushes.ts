@@ -1,8 +1,8 @@
 import { readHistory } from "../../adapters/store/history.ts";
 import { stoodSince, withReplacedHeads } from "../../core/approval/timeline.ts";
-import type { DiffSighting } from "../../core/approval/validity.ts";
-import type { Sighting } from "../../core/model/history.ts";
-import type { GitHubTime, Person } from "../../core/model/pull.ts";
+import type { DiffSnapshot } from "../../core/approval/validity.ts";
+import type { PullSnapshot } from "../../core/model/history.ts";
+import type { ForgeTime, Person } from "../../core/model/pull.ts";
 import type { Ask } from "../../core/model/run.ts";
 import { affectedRoots } from "../../core/roots/affected.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -11,19 +11,19 @@ import { fetchInto } from "../rules.ts";
 import { isTrusted } from "../trust.ts";
 import type { View } from "./view.ts";
 
-type HeadSighting = Pick<Sighting, "at" | "head" | "by" | "before">;
+type HeadSnapshot = Pick<PullSnapshot, "at" | "head" | "by" | "before">;
 
 /** The heads that webhooks and our own reads have shown. */
-async function headsSeen(job: Job, { pull }: View): Promise<HeadSighting[]> {
-  return (await readHistory(job.store.db, pull)).sightings;
+async function headsSeen(job: Job, { pull }: View): Promise<HeadSnapshot[]> {
+  return (await readHistory(job.store.db, pull)).snapshots;
 }
 
 /** Those, and the pushes that GitHub lists for the branch, whose webhooks may be late or lost. */
-export async function allHeads(job: Job, view: View): Promise<HeadSighting[]> {
+export async function allHeads(job: Job, view: View): Promise<HeadSnapshot[]> {
   const { pull, rules, diffBase } = view;
   const [seen, pushes = [], commits] = await Promise.all([
     headsSeen(job, view),
-    pull.headRepo === undefined ? undefined : job.github.repo(pull.headRepo).pushes(pull.headBranch),
+    pull.headRepo === undefined ? undefined : job.forge.repo(pull.headRepo).pushes(pull.headBranch),
     rules.mirror.commitsBetween(diffBase, pull.head),
   ]);
   // A branch may have carried an earlier PR, and may go on after this one is merged.
@@ -34,7 +34,7 @@ export async function allHeads(job: Job, view: View): Promise<HeadSighting[]> {
 
 /** Whether today's head is the one that the asker saw. A comment's webhook does not say. */
 export async function wasThereWhenAsked(job: Job, view: View, { at }: Ask): Promise<boolean> {
-  const isProved = (heads: readonly HeadSighting[]): boolean =>
+  const isProved = (heads: readonly HeadSnapshot[]): boolean =>
     stoodSince(withReplacedHeads(heads), ({ head }) => head === view.pull.head).since < at;
   return isProved(await headsSeen(job, view)) || isProved(await allHeads(job, view));
 }
@@ -48,16 +48,16 @@ export async function isPushedByTrusted(job: Job, view: View): Promise<boolean> 
 }
 
 /** Who last put this head on the PR. Opening a PR vouches for the commits that it is opened with. */
-function pusherOf(head: string, heads: readonly HeadSighting[]): Person | undefined {
+function pusherOf(head: string, heads: readonly HeadSnapshot[]): Person | undefined {
   return heads.toSorted((a, b) => a.at - b.at).findLast((seen) => seen.head === head && seen.by)?.by;
 }
 
 /** How the diff stood from just before `since` until now. */
 export async function diffsSince(
-  since: GitHubTime,
-  heads: readonly HeadSighting[],
+  since: ForgeTime,
+  heads: readonly HeadSnapshot[],
   view: View,
-): Promise<DiffSighting[]> {
+): Promise<DiffSnapshot[]> {
   const start = heads.reduce((latest, { at }) => (at < since ? Math.max(latest, at) : latest), -Infinity);
   const relevant = [
     ...heads.filter(({ at }) => at === start),
@@ -79,7 +79,7 @@ export async function diffsSince(
 }
 
 /** Everyone but the author whose push changed the diff. If a commit is gone, it is taken to have. */
-export async function otherPushers(heads: readonly HeadSighting[], view: View): Promise<string[]> {
+export async function otherPushers(heads: readonly HeadSnapshot[], view: View): Promise<string[]> {
   const pushes = heads.flatMap(({ by, before, head }) =>
     by && before !== undefined && by.login !== view.pull.author.login ? [{ login: by.login, before, head }] : [],
   );

@@ -1,11 +1,11 @@
 import { addHistory } from "../../adapters/store/history.ts";
 import { locksAt } from "../../adapters/store/locks.ts";
 import { readRecord } from "../../adapters/store/pulls.ts";
-import { isSameLink, linksOf, sightingOf } from "../../core/approval/timeline.ts";
+import { isSameLink, linksOf, snapshotOf } from "../../core/approval/timeline.ts";
 import { isPolicyPath } from "../../core/config/repo-config.ts";
 import { tickedRoots } from "../../core/links/ticked.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/model/record.ts";
-import { type Change, heedLocks, outdate, reconcileRoots } from "../../core/record/reconcile.ts";
+import { type Change, withLocks, outdate, reconcileRoots } from "../../core/record/reconcile.ts";
 import { affectedRoots } from "../../core/roots/affected.ts";
 import { isForPeople } from "../../core/roots/file-kinds.ts";
 import type { Job } from "../job.ts";
@@ -18,7 +18,7 @@ export type Case = { view: View; record: PullRecord; stored: PullRecord | undefi
 export async function openCase(job: Job, view?: View): Promise<Case> {
   view ??= await loadView(job, await readPull(job));
   const { pull } = view;
-  await job.store.write((tx) => addHistory(tx, pull, { sightings: [sightingOf(pull)] }));
+  await job.store.write((tx) => addHistory(tx, pull, { snapshots: [snapshotOf(pull)] }));
   const stored = await readRecord(job.store.db, pull);
   return { view, stored, record: await updateRecord(job, view, stored) };
 }
@@ -69,10 +69,10 @@ async function updateRecord(job: Job, view: View, stored: PullRecord | undefined
   };
   if (pull.state === "merged") return record;
   const locks = await locksAt(job.store.db, stateLocations(record));
-  return heedLocks({ ...record, roots: await heedBase(roots, view) }, locks);
+  return withLocks({ ...record, roots: await withBaseChanges(roots, view) }, locks);
 }
 
-async function heedBase(roots: readonly RootRecord[], view: View): Promise<RootRecord[]> {
+async function withBaseChanges(roots: readonly RootRecord[], view: View): Promise<RootRecord[]> {
   const changedSince = new Map<string, string[]>();
   for (const { tried } of roots) {
     if (tried && !changedSince.has(tried.base)) changedSince.set(tried.base, await rootsChangedSince(tried.base, view));

@@ -16,7 +16,7 @@ import { unplannableNotices } from "../../core/report/unplannable-notice.ts";
 import { md } from "../../core/text/text.ts";
 import { type Effects, type Job, runUrl } from "../job.ts";
 import { dropDeadPlans } from "../vault.ts";
-import { type Facts, gateFacts, heedFacts } from "./facts.ts";
+import { type Facts, gateFacts, withFacts } from "./facts.ts";
 import type { Case } from "./record.ts";
 
 /** How every run on a PR ends: its record, statuses, plan comment and linked PRs are brought into line. */
@@ -25,7 +25,7 @@ export async function settle(job: Job, found: Case, facts: Facts, showing?: Show
   const { config } = view.rules;
   const isWaiting = facts.leaders.some(({ state }) => state !== "done");
   const hasWaited = found.record.hasWaited || isWaiting;
-  const record = { ...withComment(heedFacts(found.record, facts), facts, showing), hasWaited, isWaiting };
+  const record = { ...withComment(withFacts(found.record, facts), facts, showing), hasWaited, isWaiting };
   const { ref } = record;
 
   const roots = record.isManaged ? outstandingRoots(record) : [];

@@ -1,7 +1,14 @@
 import { addHistory, readHistory } from "../../adapters/store/history.ts";
 import { latestReceipt, ownTexts } from "../../adapters/store/outbox.ts";
-import { type Act, actsOf, commentStatement, isEdited, isStop, reviewStatement } from "../../core/approval/acts.ts";
-import type { Sighting } from "../../core/model/history.ts";
+import {
+  type ReviewAction,
+  reviewActionsOf,
+  originalOfComment,
+  isEdited,
+  isStop,
+  originalOfReview,
+} from "../../core/approval/review-actions.ts";
+import type { PullSnapshot } from "../../core/model/history.ts";
 import type { Comment } from "../../core/model/pull.ts";
 import type { PullRecord } from "../../core/model/record.ts";
 import { digestOf } from "../../core/text/digest.ts";
@@ -9,9 +16,9 @@ import type { Job } from "../job.ts";
 import type { View } from "./view.ts";
 
 export type Thread = {
-  acts: Act[];
+  acts: ReviewAction[];
   intactComments: Set<number>;
-  sightings: Sighting[];
+  snapshots: PullSnapshot[];
   /** What someone else has done to the latest plan comment. */
   planComment: "intact" | "edited" | "deleted";
 };
@@ -21,33 +28,33 @@ export async function readThread(job: Job, { pull, rules }: View, { comment }: P
   const { db } = job.store;
   // Read before the list, or a comment that was posted meanwhile would look deleted.
   const receipt = comment && (await latestReceipt(db, pull, comment.key));
-  const { statements, sightings, tamperings } = await readHistory(db, pull);
+  const { originals, snapshots, tamperings } = await readHistory(db, pull);
   const [listed, reviews, app] = await Promise.all([
     rules.repo.comments(pull.number),
     rules.repo.reviews(pull.number),
-    job.github.app(),
+    job.forge.app(),
   ]);
   const comments = listed.filter(({ author }) => author.login !== app.login);
-  const originals = new Map(statements.filter(({ source }) => source === "comment").map((one) => [one.id, one]));
-  const intact = comments.filter((one) => !isEdited(one, originals.get(one.id)));
+  const firstWords = new Map(originals.filter(({ source }) => source === "comment").map((one) => [one.id, one]));
+  const intact = comments.filter((one) => !isEdited(one, firstWords.get(one.id)));
 
   const unseen = [
-    ...intact.filter(({ id }) => !originals.has(id)).map(commentStatement),
+    ...intact.filter(({ id }) => !firstWords.has(id)).map(originalOfComment),
     ...reviews
-      .filter(({ id }) => !statements.some((one) => one.source === "review" && one.id === id))
-      .map(reviewStatement)
+      .filter(({ id }) => !originals.some((one) => one.source === "review" && one.id === id))
+      .map(originalOfReview)
       .filter(({ signals }) => signals.length > 0 && signals.every(isStop)),
   ];
-  if (unseen.length > 0) await job.store.write((tx) => addHistory(tx, pull, { statements: unseen }));
+  if (unseen.length > 0) await job.store.write((tx) => addHistory(tx, pull, { originals: unseen }));
 
   const ours = listed.find(({ id }) => id === receipt?.commentId);
   const wasEdited =
     tamperings.some(({ commentId }) => commentId === receipt?.commentId) ||
     (comment && ours && !(await ownTexts(db, pull, comment.key)).includes(digestOf(withoutMarker(ours))));
   return {
-    acts: actsOf({ comments, reviews, statements }),
+    acts: reviewActionsOf({ comments, reviews, originals }),
     intactComments: new Set(intact.map(({ id }) => id)),
-    sightings,
+    snapshots,
     planComment: wasEdited ? "edited" : receipt && !ours ? "deleted" : "intact",
   };
 }

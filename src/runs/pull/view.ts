@@ -35,7 +35,7 @@ export type View = Source & {
 
 export async function readPull(job: Job): Promise<Pull> {
   const { repo, number } = job.run.ref;
-  const pull = await job.github.repo(repo).pull(number, { isNew: true });
+  const pull = await job.forge.repo(repo).pull(number, { isNew: true });
   if (!pull) throw new UserError(md`GitHub does not show leadline this PR.`, { next: md`Check the App's access.` });
   return pull;
 }

@@ -2,7 +2,7 @@ import { access, constants, mkdir, rename, rm, writeFile } from "node:fs/promise
 import { dirname } from "node:path";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { openTransport } from "../../adapters/github/transport.ts";
+import { openTransport } from "../../forges/github/transport.ts";
 import { md, prose } from "../../core/text/text.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";
 

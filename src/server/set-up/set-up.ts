@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
-import type { Environment } from "../../core/egress/grant.ts";
+import type { Environment } from "../../core/config/environment.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { type Answer, listen, type Route } from "../http.ts";
 import { addressOf, githubUrls, savedAppPath } from "../settings.ts";

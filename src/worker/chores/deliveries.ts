@@ -1,5 +1,5 @@
-import type { Delivery } from "../../adapters/github/deliveries.ts";
-import { GitHubError } from "../../adapters/github/github-error.ts";
+import type { Delivery } from "../../ports/forge.ts";
+import { ForgeError } from "../../core/model/forge-error.ts";
 import { readNote, writeNote } from "../../adapters/store/notes.ts";
 import type { Services } from "../../runs/job.ts";
 
@@ -17,25 +17,25 @@ const maxTries = 160;
 
 /** GitHub never retries a webhook by itself. A redelivery that fails is listed anew, and found again. */
 export async function recoverDeliveries(services: Services): Promise<void> {
-  const { github, store } = services;
+  const { forge, store } = services;
   const now = Date.now();
   const checked = Number((await readNote(store.db, "deliveries-checked")) ?? 0);
-  const missed = await github.failedDeliveries(Math.max(checked - overlapMs, now - windowMs));
+  const missed = await forge.failedDeliveries(Math.max(checked - overlapMs, now - windowMs));
   for (const delivery of missed) await askAgain(services, delivery);
   await store.write((tx) => writeNote(tx, "deliveries-checked", String(now)));
 }
 
-async function askAgain({ github, store, log }: Services, { id, guid }: Delivery): Promise<void> {
+async function askAgain({ forge, store, log }: Services, { id, guid }: Delivery): Promise<void> {
   const name = `redelivered ${guid}`;
   const [tries = 0, askedAt = 0] = (await readNote(store.db, name))?.split(" ").map(Number) ?? [];
   if (tries >= maxTries || (tries >= quickTries && Date.now() - askedAt < pauseMs)) return;
   await store.write((tx) => writeNote(tx, name, `${tries + 1} ${Date.now()}`));
   log.info({ guid }, "Asking GitHub for a missed webhook.");
   try {
-    await github.redeliver(id);
+    await forge.redeliver(id);
   } catch (error) {
     // One that GitHub will not send again must not keep the others from being asked for.
-    if (!(error instanceof GitHubError) || error.retryAfterMs !== undefined) throw error;
+    if (!(error instanceof ForgeError) || error.retryAfterMs !== undefined) throw error;
     log.warn({ guid }, error.message);
   }
 }

@@ -21,8 +21,8 @@ export async function startDriftChecks({ store }: Services): Promise<void> {
 }
 
 /** A push tells of a new drift schedule. This finds those that were there before the App was. */
-export async function readSchedules({ store, github }: Services): Promise<void> {
-  for (const repo of await github.installedRepos()) {
+export async function readSchedules({ store, forge }: Services): Promise<void> {
+  for (const repo of await forge.installedRepos()) {
     await store.write((tx) => addRun(tx, { ref: { repo, number: 0 }, request: { kind: "branch" } }));
   }
 }

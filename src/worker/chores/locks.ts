@@ -11,11 +11,11 @@ import type { Services } from "../../runs/job.ts";
 const dayMs = 86_400_000;
 
 /** Others wait on these PRs, so their end must be noticed even if its webhook never comes. */
-export async function lookForClosedPulls({ store, github, log }: Services): Promise<void> {
+export async function lookForClosedPulls({ store, forge, log }: Services): Promise<void> {
   const holders = (await heldLocks(store.db)).filter(({ state }) => state === "held").map(({ holder }) => holder);
   const refs = new Map([...holders, ...(await pullsWaitedFor(store.db))].map((ref) => [pullKey(ref), ref]));
   for (const [key, ref] of refs) {
-    const pull = await github
+    const pull = await forge
       .repo(ref.repo)
       .pull(ref.number)
       .catch((error: unknown) => log.warn(`${key} could not be looked at: ${messageOf(error)}`));

@@ -30,7 +30,7 @@ import { putSecret, readSecret } from "../../../src/adapters/store/secrets.ts";
 import { claimMessages, dueMessages, settleMessage } from "../../../src/adapters/store/sending.ts";
 import { openStore, visitStore } from "../../../src/adapters/store/store.ts";
 import { syncRun } from "../../../src/core/model/run.ts";
-import { heartbeat } from "../../../src/worker/heart.ts";
+import { heartbeat } from "../../../src/worker/health/heartbeat.ts";
 import { startPostgres } from "../../support/postgres.ts";
 import { claimNext, commandRun, pull, readyHeads, tempFolder, testStore } from "../../support/store.ts";
 
@@ -382,9 +382,9 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
     await addAll(store, saveRecord, [record(one, "closed")]);
     expect([await openPullsOf(store.db, one.repo), await pullsLinkingTo(store.db, two)]).toEqual([[], []]);
 
-    const statements = ["first", "edited"].map((digest) => ({ source: "comment", id: 1, digest }));
-    await store.write((tx) => addHistory(tx, one, { statements }));
-    expect((await readHistory(store.db, one)).statements).toEqual([statements[0]]);
+    const originals = ["first", "edited"].map((digest) => ({ source: "comment", id: 1, digest }));
+    await store.write((tx) => addHistory(tx, one, { originals }));
+    expect((await readHistory(store.db, one)).originals).toEqual([originals[0]]);
   });
 
   test("old work is pruned, but not the audit trail, an open PR's plans or an unsent reply", async () => {

@@ -33,7 +33,7 @@ test.each(readdirSync(fixtures))("a database of %s opens whole", async (format) 
     { address: "terraform_data.thing" },
   ]);
   expect(await readPlan(approved.job, approved.entry)).toMatchObject({ secrets: [], warnings: [] });
-  expect((await readHistory(store.db, approved.ref)).statements).toMatchObject([{ by: "alice" }]);
+  expect((await readHistory(store.db, approved.ref)).originals).toMatchObject([{ by: "alice" }]);
   expect([...(await revisionsShown(store.db, approved.ref)).keys()]).toContain(approved.comment.revision);
 
   const applied = await open("applied");

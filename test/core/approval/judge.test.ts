@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { actsOf } from "../../../src/core/approval/acts.ts";
+import { reviewActionsOf } from "../../../src/core/approval/review-actions.ts";
 import { judgeApproval, judgeWaiver } from "../../../src/core/approval/judge.ts";
-import { stancesOf } from "../../../src/core/approval/stances.ts";
+import { reviewerStatesOf } from "../../../src/core/approval/reviewer-states.ts";
 import { approval } from "../../../src/core/gates/approval.ts";
 import { nextToAsk } from "../../../src/core/owners/access.ts";
 import { readOwnership, withoutPeople } from "../../../src/core/owners/ownership.ts";
@@ -33,10 +33,10 @@ function factsOf({ by = [], says = "/approve", reviews = [], rules = {}, ...rest
     files: ["net/main.tf", "app/main.tf"],
     author: "bob",
     pushers: [],
-    doubted: [],
-    stances: stancesOf(actsOf({ comments, reviews, statements: [] })),
+    suspectAliases: [],
+    reviewers: reviewerStatesOf(reviewActionsOf({ comments, reviews, originals: [] })),
     intactComments: new Set([15]),
-    past: { now, sightings: [], diffs: [{ at: 0, isSame: true }], revisions: new Map([["first", { at: 10 }]]) },
+    past: { now, snapshots: [], diffs: [{ at: 0, isSame: true }], revisions: new Map([["first", { at: 10 }]]) },
     ...rest,
   };
 }
@@ -58,7 +58,7 @@ test.each([
   { name: "the author, where allowed", by: ["bob"], rules: { allow_author: true }, covers: true },
   { name: "a silent author, where allowed", rules: { allow_author: true }, covers: false },
   { name: "a pusher", by: ["alice"], pushers: ["alice"], covers: false },
-  { name: "a doubted name", by: ["alice"], doubted: ["alice"], covers: false },
+  { name: "a suspectAliases name", by: ["alice"], suspectAliases: ["alice"], covers: false },
   { name: "an owner without access", by: ["alice"], ...lacking("alice"), covers: false },
   {
     name: "two owners, one without access",

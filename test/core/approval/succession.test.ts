@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { markShown, succeed } from "../../../src/core/approval/succession.ts";
+import { markShown, replacePlan } from "../../../src/core/approval/succession.ts";
 import { otherRef, planRecord, rootRecord } from "../../support/records.ts";
 
 const both = planRecord({ a: "one", b: "one" });
@@ -16,17 +16,17 @@ test.each([
   { name: "a remainder that differs", entry: applied, next: [planRecord({ b: "two" })], holds: false },
   { name: "a remainder that grows back", entry: applied, next: [planRecord({ b: "one" }), both], holds: false },
 ])("an approval holds for $name: $holds", ({ entry, next, holds }) => {
-  expect(next.reduce((last, plan) => succeed(last, plan), entry).shown).toEqual(holds ? entry.shown : []);
+  expect(next.reduce((last, plan) => replacePlan(last, plan), entry).shown).toEqual(holds ? entry.shown : []);
 });
 
 test("a lapse says what changed", () => {
-  expect(succeed(shown, planRecord({ a: "two" })).lapse.plain).toMatch(
+  expect(replacePlan(shown, planRecord({ a: "two" })).lapse.plain).toMatch(
     /^the plan has changed since, to `\w{8}`\. `terraform_data.a` differs in `input`\. It has 1 more difference\.$/,
   );
 });
 
 test("a plan counts as shown from the first revision that shows it, and never under a lock", () => {
   expect(markShown(shown, "second").shown).toMatchObject([{ revision: "first" }]);
-  expect(markShown(succeed(shown, planRecord()), "second").shown).toMatchObject([{ revision: "second" }]);
-  expect(markShown(succeed(shown, { ...both, lockedBy: otherRef }), "second").shown).toEqual([]);
+  expect(markShown(replacePlan(shown, planRecord()), "second").shown).toMatchObject([{ revision: "second" }]);
+  expect(markShown(replacePlan(shown, { ...both, lockedBy: otherRef }), "second").shown).toEqual([]);
 });

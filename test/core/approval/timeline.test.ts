@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
   isAfter,
-  sightingOf,
+  snapshotOf,
   stoodSince,
   withOtherLinks,
   withReplacedHeads,
@@ -18,17 +18,17 @@ test.each([
   { name: "changed and changed back", heads: ["now", "old", "now"], since: 2 },
   { name: "last seen otherwise", heads: ["now", "old"], since: Infinity },
 ])("stood since: $name", ({ heads, since }) => {
-  const sightings = heads.map((head, at) => ({ at, head }));
-  expect(stoodSince(sightings, isNow).since).toBe(since);
+  const snapshots = heads.map((head, at) => ({ at, head }));
+  expect(stoodSince(snapshots, isNow).since).toBe(since);
 });
 
-test("the order and number of sightings do not matter, and nothing stood before it was last seen otherwise", () => {
+test("the order and number of snapshots do not matter, and nothing stood before it was last seen otherwise", () => {
   const sighting = fc.record({ at: fc.nat(5), head: fc.constantFrom("now", "old") });
   fc.assert(
-    fc.property(fc.array(sighting), (sightings) => {
-      const { since } = stoodSince(sightings, isNow);
-      expect(stoodSince([...sightings.toReversed(), ...sightings], isNow).since).toBe(since);
-      expect(sightings.filter((seen) => seen.at > since && !isNow(seen))).toEqual([]);
+    fc.property(fc.array(sighting), (snapshots) => {
+      const { since } = stoodSince(snapshots, isNow);
+      expect(stoodSince([...snapshots.toReversed(), ...snapshots], isNow).since).toBe(since);
+      expect(snapshots.filter((seen) => seen.at > since && !isNow(seen))).toEqual([]);
     }),
   );
 });
@@ -46,7 +46,7 @@ test.each([
 test("a description's history shows until when a link stood that came and went", () => {
   const pull = { repo: "acme/infra", url: "https://github.com/acme/infra/pull/1", body: "Companion: #3", updatedAt: 9 };
   const history = [pull.body, "Depends-On: #2", `Now. ${pull.body}`].map((body, at) => ({ at, body }));
-  expect(sightingOf(pull).links).toEqual(["companion acme/infra#3"]);
+  expect(snapshotOf(pull).links).toEqual(["companion acme/infra#3"]);
   expect(withOtherLinks(pull, history)).toMatchObject([{ at: 2, links: ["depends-on acme/infra#2"] }]);
 });
 
@@ -61,7 +61,7 @@ test("a head that was replaced within its second stands only from the push that 
 
 test("a base that was replaced within its second stands only from when it was seen again", () => {
   const seen = (at, baseBranch) => ({ at, baseBranch, head: "now", links: [] });
-  const past = { now: seen(5000, "main"), sightings: [seen(1000, "main"), seen(1000, "other")] };
+  const past = { now: seen(5000, "main"), snapshots: [seen(1000, "main"), seen(1000, "other")] };
   expect(termsFlaw({ at: 3000 }, past)?.reason.plain).toBe("the base branch has changed since.");
   expect(termsFlaw({ at: 6000 }, past)).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { succeed } from "../../../src/core/approval/succession.ts";
+import { replacePlan } from "../../../src/core/approval/succession.ts";
 import { flawOf } from "../../../src/core/approval/validity.ts";
 import { otherRef, planRecord, rootRecord } from "../../support/records.ts";
 
@@ -12,7 +12,7 @@ const id = rootRecord().plan.fingerprint.id;
 /** The plan is posted at 10, and approved at 20. */
 function flaw({ at = 20, planIds = [], entry = rootRecord(), ...past }) {
   const revisions = new Map([["first", { at: 10 }]]);
-  const known = { now: { ...opened, at: 99 }, sightings: [opened], diffs: [same(0)], revisions, ...past };
+  const known = { now: { ...opened, at: 99 }, snapshots: [opened], diffs: [same(0)], revisions, ...past };
   return flawOf({ name: "approve", planIds, moment: { at } }, entry, known)?.reason.plain;
 }
 
@@ -31,15 +31,15 @@ test.each([
   { why: "it came before the plan was posted", at: 10 },
   { why: "it came before the plan was posted", revisions: new Map() },
   { why: `it names \`0123abcd\`, and the plan is \`${id.slice(0, 8)}\``, planIds: ["0123abcd"] },
-  { why: "the plan has changed since", entry: succeed(rootRecord(), planRecord({ vpc: "two" })) },
+  { why: "the plan has changed since", entry: replacePlan(rootRecord(), planRecord({ vpc: "two" })) },
   { why: "another PR's root lock", entry: rootRecord({ plan: planRecord(undefined, { lockedBy: otherRef }) }) },
   { why: "a push has changed the diff since, in `net/main.tf`", diffs: [other(0, ["net"]), same(30)] },
   { why: "a push has changed the diff", diffs: [other(0), same(20)] },
   { why: "a push has changed the diff", diffs: [same(0), other(30), same(40)] },
-  { why: "`companion a/b#1` was removed", sightings: [{ ...opened, links: ["companion a/b#1"] }] },
+  { why: "`companion a/b#1` was removed", snapshots: [{ ...opened, links: ["companion a/b#1"] }] },
   { why: "`companion a/b#1` was added", now: { ...opened, at: 30, links: ["companion a/b#1"] } },
-  { why: "the base branch has changed", sightings: [opened, { ...opened, at: 30, baseBranch: "old" }] },
-  { why: "cannot tell how the PR stood", sightings: [] },
+  { why: "the base branch has changed", snapshots: [opened, { ...opened, at: 30, baseBranch: "old" }] },
+  { why: "cannot tell how the PR stood", snapshots: [] },
 ])("an approval does not hold: $why", ({ why, ...facts }) => {
   expect(flaw(facts)).toContain(why);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { heedLocks, reconcileRoots } from "../../../src/core/record/reconcile.ts";
+import { withLocks, reconcileRoots } from "../../../src/core/record/reconcile.ts";
 import { standingOf } from "../../../src/core/record/standing.ts";
 import { gcsBackend } from "../../support/hcl.ts";
 import { discover } from "../../support/memory-tree.ts";
@@ -50,6 +50,6 @@ test.each([
   { name: "a lock that came and went", entry: rootRecord(), lock: ["ended", otherRef, 150], standing: "unplanned" },
   { name: "a lock that ended before", entry: rootRecord(), lock: ["ended", otherRef, 50], standing: "unapplied" },
 ])("with $name a root is $standing", ({ entry, lock: [state, holder, changedAt], standing }) => {
-  const { roots } = heedLocks(pullRecord([entry]), new Map([["gs://state/net", { state, holder, changedAt }]]));
+  const { roots } = withLocks(pullRecord([entry]), new Map([["gs://state/net", { state, holder, changedAt }]]));
   expect(standingOf(roots[0], head)).toBe(standing);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { succeed } from "../../../src/core/approval/succession.ts";
+import { replacePlan } from "../../../src/core/approval/succession.ts";
 import { showPlans } from "../../../src/core/record/showing.ts";
 import { md } from "../../../src/core/text/text.ts";
 import { appliedRoot, planRecord, pullRecord, rootRecord } from "../../support/records.ts";
@@ -8,7 +8,7 @@ const reportOf = ({ root, plan }) => ({ name: root.name, state: "planned", planI
 const failure = { name: "net", state: "failed", error: md`Bad HCL.` };
 
 const net = rootRecord();
-const changed = succeed(net, planRecord({ vpc: "two" }));
+const changed = replacePlan(net, planRecord({ vpc: "two" }));
 
 function show(roots, how: string, made, before = [reportOf(net)]) {
   const record = pullRecord(roots, { comment: { key: "first", revision: "first", reports: before } });

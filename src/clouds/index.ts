@@ -1,0 +1,3 @@
+import type { Cloud } from "../ports/cloud.ts";
+
+export const clouds: readonly Cloud[] = [];

@@ -1,0 +1,67 @@
+import { linksOf } from "../core/approval/timeline.ts";
+import type { RootSelector } from "../core/commands/command.ts";
+import { type RootRecord, shortSha } from "../core/model/record.ts";
+import type { Ask } from "../core/model/run.ts";
+import { describe, withMergedEntries } from "../core/record/reconcile.ts";
+import { unplannableText } from "../core/report/unplannable-notice.ts";
+import { paragraphs } from "../core/text/blocks.ts";
+import { empty, md, series } from "../core/text/text.ts";
+import { UserError } from "../core/text/user-error.ts";
+import { combine, type Effects, type Job, replied } from "../runs/job.ts";
+import { planRoots } from "../runs/plan/plan-roots.ts";
+import { gatherFacts } from "../runs/pull/facts.ts";
+import { isPushedByTrusted, wasThereWhenAsked } from "../runs/pull/pushes.ts";
+import { type Case, changeOf } from "../runs/pull/record.ts";
+import { settle } from "../runs/pull/settle.ts";
+import { namedRoots } from "../runs/pull/named-roots.ts";
+
+export async function plan(job: Job, opened: Case, selectors: readonly RootSelector[], ask: Ask): Promise<Effects> {
+  const { view } = opened;
+  const { pull } = view;
+  const roots = pull.state === "merged" ? withMergedEntries(opened.record.roots, changeOf(view)) : opened.record.roots;
+  const found = { ...opened, record: { ...opened.record, roots } };
+  const entries = rootsToPlan(found, selectors).filter(({ unplannable }) => !unplannable);
+  if (entries.length === 0) return nothingToPlan(job, found);
+
+  if (pull.state === "open" && !(await wasThereWhenAsked(job, view, ask)) && !(await isPushedByTrusted(job, view))) {
+    const next = md`Read it, then comment ${"/plan"} again: a plan runs the PR's code.`;
+    throw new UserError(md`Commit ${shortSha(pull.head)} was pushed after this was asked.`, { next });
+  }
+  const added = entries.filter((entry) => !found.record.roots.includes(entry));
+  // Asking for the plan vouches for the description's links too.
+  const record = {
+    ...found.record,
+    roots: [...found.record.roots, ...added],
+    links: linksOf(pull).links,
+    cancelledHead: undefined,
+  };
+  return planRoots(job, { ...found, record }, entries, "post");
+}
+
+function rootsToPlan(found: Case, selectors: readonly RootSelector[]): RootRecord[] {
+  const { roots, head } = found.record;
+  if (selectors.length === 0) return roots.filter(({ root, isAutomatic }) => !root.isOptIn || isAutomatic);
+  return namedRoots(found, selectors).map(
+    (root) =>
+      roots.find((entry) => entry.root.name === root.name) ?? {
+        ...describe(root, undefined, [], changeOf(found.view)),
+        namedAt: head,
+      },
+  );
+}
+
+async function nothingToPlan(job: Job, found: Case): Promise<Effects> {
+  const { roots, unreached, warnings } = found.record;
+  const optIn = roots.filter(({ root }) => root.isOptIn).map(({ root }) => root.name);
+  const stray =
+    unreached.length > 0
+      ? md` No root uses ${series(unreached, { max: 5 })}: a root is a directory with a ${"backend"} block, or one that ${".github/leadline.yml"} lists.`
+      : empty;
+  const plain =
+    optIn.length > 0
+      ? md`This PR affects only opt-in roots. Name them, as in ${`/plan ${optIn.slice(0, 5).join(" ")}`}.`
+      : md`This PR affects no root, so there is nothing to plan.${stray}`;
+  const effects = await settle(job, found, await gatherFacts(job, found));
+  const text = unplannableText(effects.record ?? found.record, found.view.rules.config) ?? plain;
+  return combine(effects, replied(job, { kind: "notice", text: paragraphs([text, ...warnings]) }, "no roots"));
+}

@@ -1,0 +1,50 @@
+import type { RootSelector } from "../core/commands/command.ts";
+import { type RootRecord, withRoot } from "../core/model/record.ts";
+import { verifyComment } from "../core/report/apply/comment.ts";
+import { md } from "../core/text/text.ts";
+import { UserError } from "../core/text/user-error.ts";
+import { applyFooter, worstOutcome } from "../runs/apply/report.ts";
+import { storedExpectation, type Verified, verifyRoot } from "../runs/verify/verify-root.ts";
+import { combine, type Effects, type Job, replied } from "../runs/job.ts";
+import { gatherFacts } from "../runs/pull/facts.ts";
+import type { Case } from "../runs/pull/record.ts";
+import { settle } from "../runs/pull/settle.ts";
+import { namedEntries } from "../runs/pull/named-roots.ts";
+
+export async function verify(job: Job, found: Case, selectors: readonly RootSelector[]): Promise<Effects> {
+  const entries = namedEntries(found, selectors).filter(({ applied }) => applied);
+  if (entries.length === 0) {
+    const next = md`Comment ${"/apply"}. For a change that was applied by hand, comment ${"/plan"}: it should find nothing to do.`;
+    throw new UserError(md`This PR has applied nothing there, so there is nothing to verify.`, { next });
+  }
+  const ahead = entries.find(hasLaterChanges);
+  if (ahead) {
+    const next = md`Apply them first, which verifies too.`;
+    throw new UserError(md`A later push has changes for ${ahead.root.name} that are not applied.`, { next });
+  }
+
+  const results: Verified[] = [];
+  for (const entry of entries) {
+    const expectation = await storedExpectation(job, entry);
+    results.push(await verifyRoot(job, found.view, entry, { expectation, signal: job.signal }));
+  }
+  const verified = { ...found, record: results.reduce((sum, { entry }) => withRoot(sum, entry), found.record) };
+  const settled = await settle(job, verified, await gatherFacts(job, verified));
+  const roots = results.map(({ entry, verification }) => {
+    return { name: entry.root.name, planId: entry.applied?.planId ?? "", outcome: verification.outcome, verification };
+  });
+  const text = verifyComment({ roots, footer: applyFooter(job, settled.record ?? verified.record, roots) });
+  return combine(
+    ...results.map(({ secrets }) => ({ secrets })),
+    settled,
+    replied(job, { kind: "verify", text }, worstOutcome(roots)),
+    {
+      run: { roots },
+    },
+  );
+}
+
+/** Such changes would read as drift. */
+function hasLaterChanges({ plan, tried, applied, shown }: RootRecord): boolean {
+  return plan?.hasChanges === true && applied?.head !== tried?.head && !shown.some(({ wasApplied }) => wasApplied);
+}

@@ -1,0 +1,110 @@
+import { parseSignals, type Signal } from "../commands/signals.ts";
+import type { OriginalComment } from "../model/history.ts";
+import type { Moment } from "../model/message.ts";
+import type { Comment, Review } from "../model/pull.ts";
+import { digestOf } from "../text/digest.ts";
+import { md } from "../text/text.ts";
+
+/** One thing that a person said about going ahead. `key` names the comment or review. */
+export type ReviewAction = { key: string; by: string; moment: Moment } & Word;
+
+type Word = Signal | { name: "request-changes" | "dismissed" };
+
+export type Thread = {
+  comments: readonly Comment[];
+  reviews: readonly Review[];
+  originals: readonly OriginalComment[];
+};
+
+const editedApproval: Signal = {
+  name: "inexact-approve",
+  reason: md`its comment was edited.`,
+  next: md`Comment ${"/approve"} anew.`,
+};
+
+/**
+ * What GitHub lists now, held against what was first written. An edit or a deletion can take an
+ * approval away, but it can never give one, nor take back a withdrawal or a hold.
+ */
+export function reviewActionsOf({ comments, reviews, originals }: Thread): ReviewAction[] {
+  const firstWords = new Map(originals.map((statement) => [`${statement.source} ${statement.id}`, statement]));
+  const listed = new Set([...comments.map(({ id }) => `comment ${id}`), ...reviews.map(({ id }) => `review ${id}`)]);
+  const acts = [
+    ...comments.flatMap((comment) => commentActs(comment, firstWords.get(`comment ${comment.id}`))),
+    ...reviews.flatMap((review) => reviewActs(review, firstWords.get(`review ${review.id}`))),
+    ...[...firstWords].flatMap(([key, gone]) =>
+      listed.has(key) ? [] : toActs(gone, gone.signals.filter(isNoApproval)),
+    ),
+  ];
+  return acts.sort((a, b) => a.moment.at - b.moment.at || orderInOneSecond(a) - orderInOneSecond(b));
+}
+
+export function originalOfComment({ id, author, body, createdAt }: Comment): OriginalComment {
+  return {
+    source: "comment",
+    id,
+    by: author.login,
+    at: createdAt,
+    signals: parseSignals(body),
+    digest: digestOf(body),
+  };
+}
+
+export function originalOfReview({ id, author, body, submittedAt: at }: Review): OriginalComment {
+  return { source: "review", id, by: author.login, at, signals: parseSignals(body), digest: digestOf(body) };
+}
+
+export function isEdited(comment: Comment, original: OriginalComment | undefined): boolean {
+  return (
+    comment.updatedAt > comment.createdAt || (original !== undefined && original.digest !== digestOf(comment.body))
+  );
+}
+
+function commentActs(comment: Comment, original: OriginalComment | undefined): ReviewAction[] {
+  const first = original ?? originalOfComment(comment);
+  if (!isEdited(comment, original)) return toActs(first, first.signals);
+
+  const approves = [...first.signals, ...parseSignals(comment.body)].some(({ name }) => name === "approve");
+  // If we never saw its first words, they may have been a withdrawal.
+  const kept: Signal[] = original
+    ? original.signals.filter(isNoApproval)
+    : [{ name: "withdraw" }, ...first.signals.filter(isStop)];
+  return toActs(first, approves ? [...kept, editedApproval] : kept);
+}
+
+/** GitHub does not say whether a review was edited, so only its webhook can vouch for its words. */
+function reviewActs(review: Review, original: OriginalComment | undefined): ReviewAction[] {
+  const first = original ?? originalOfReview(review);
+  const others = first.signals.filter(original ? isNoApproval : isStop);
+  switch (review.state) {
+    case "approved": {
+      // The review approves whatever its body says, but an exact /approve there can pin it.
+      const pins = first.signals.filter(({ name }) => name === "approve");
+      return toActs(first, [...(pins.length > 0 ? pins : [{ name: "approve" as const, planIds: [] }]), ...others]);
+    }
+    case "changes_requested":
+      return toActs(first, [...others, { name: "request-changes" }]);
+    case "dismissed":
+      return toActs(first, [...others, { name: "dismissed" }]);
+    case "commented":
+      return toActs(first, original?.digest === digestOf(review.body) ? first.signals : others);
+  }
+}
+
+function toActs({ source, id, by, at }: OriginalComment, said: readonly Word[]): ReviewAction[] {
+  const moment = source === "comment" ? { at, commentId: id } : { at };
+  return said.map((signal) => ({ ...signal, key: `${source}-${id}`, by, moment }));
+}
+
+export function isStop({ name }: Signal): boolean {
+  return name === "hold" || name === "withdraw";
+}
+
+function isNoApproval({ name }: Signal): boolean {
+  return name !== "approve" && name !== "inexact-approve";
+}
+
+/** Comments have ids to order them. A review has none to compare, so there stopping wins. */
+function orderInOneSecond({ name, moment }: ReviewAction): number {
+  return moment.commentId ?? (name === "approve" || name === "unhold" ? 0 : Number.MAX_SAFE_INTEGER);
+}

@@ -1,0 +1,14 @@
+/** A call that failed for good, or for longer than a call waits. It holds no request, and so no token. */
+export class ForgeError extends Error {
+  /** Absent if no reply came. */
+  readonly status: number | undefined;
+  /** How long to wait before trying again. Absent if waiting will not help. */
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, { status, retryAfterMs }: { status?: number; retryAfterMs?: number } = {}) {
+    super(message);
+    this.name = "ForgeError";
+    this.status = status;
+    this.retryAfterMs = retryAfterMs;
+  }
+}

@@ -1,0 +1,46 @@
+import { readFile } from "node:fs/promises";
+import { parse } from "yaml";
+import { z } from "zod";
+import { ForgeError } from "../core/model/forge-error.ts";
+import type { Forge } from "../ports/forge.ts";
+import { type AppRights, judgeInstalls, judgeRights } from "./judge/app.ts";
+import { type Diagnosis, failedBy, ok, warning } from "./judge/diagnosis.ts";
+import { counted, md } from "../core/text/text.ts";
+
+const manifest = z.object({
+  default_permissions: z.record(z.string(), z.string()),
+  default_events: z.array(z.string()),
+});
+
+const hourMs = 3_600_000;
+
+type Use = { repo: string | undefined; checksDrift: boolean; takesProwEvents: boolean };
+
+export async function examineApp(github: Forge, { repo, checksDrift, takesProwEvents }: Use): Promise<Diagnosis[]> {
+  const found: Diagnosis[] = [];
+  try {
+    const app = await github.app();
+    found.push(ok("app", md`GitHub accepts the key of ${app.login}, which belongs to ${app.owner}.`));
+    const wanted = await wantedRights();
+    found.push(...judgeRights(app, takesProwEvents ? { ...wanted, events: [] } : wanted, { checksDrift }));
+    found.push(judgeInstalls(await github.installedRepos(), repo));
+    if (app.events.length === 0) return found;
+
+    const missed = await github.failedDeliveries(Date.now() - hourMs);
+    if (missed.length === 0) return found;
+    const text = md`GitHub could not deliver ${counted(missed.length, "webhook")} in the last hour.`;
+    const fix = md`Check that the server is up, and the webhook's URL and secret. Advanced, in the App's settings, shows each reply.`;
+    return [...found, warning("app", text, fix)];
+  } catch (error) {
+    const isRefused = error instanceof ForgeError && (error.status === 401 || error.status === 404);
+    const fix = isRefused
+      ? md`Check that ${"APP_ID"} and the private key are the same App's, and that this machine's clock is right.`
+      : md`Check the way to GitHub, and ${"GHE_HOST"} if it is set.`;
+    return [...found, failedBy("app", error, fix)];
+  }
+}
+
+async function wantedRights(): Promise<AppRights> {
+  const read = manifest.parse(parse(await readFile(new URL("../../app.yml", import.meta.url), "utf8")));
+  return { permissions: read.default_permissions, events: read.default_events };
+}

@@ -1,0 +1,129 @@
+import type { OperatorConfig } from "../../core/config/operator.ts";
+import type { RepoConfig } from "../../core/config/repo-config.ts";
+import { gcpBindingFor, type Grantee } from "../../core/egress/grant.ts";
+import type { Engine, Root } from "../../core/model/root.ts";
+import type { Tree } from "../../core/model/tree.ts";
+import { coverage } from "../../core/owners/coverage.ts";
+import { distinct, type Ownership, type RootFiles } from "../../core/owners/ownership.ts";
+import { explainUnplannable } from "../../core/report/unplannable.ts";
+import { allUnplannable } from "../../core/roots/affected.ts";
+import { flawText } from "../../core/roots/describe.ts";
+import { type Discovery, declaredVersions } from "../../core/roots/discovery.ts";
+import { pickEngine } from "../../core/roots/engine.ts";
+import { counted, md, series, type Text } from "../../core/text/text.ts";
+import { UserError } from "../../core/text/user-error.ts";
+import { type Diagnosis, failed, ok, skipped, warning } from "./diagnosis.ts";
+
+export function judgeConfig({ files, atlantis }: RepoConfig): Diagnosis[] {
+  const read =
+    files.length === 0
+      ? md`There is no config file, so the defaults apply.`
+      : md`The config in ${series(files)} is valid.`;
+  const found = [ok("config", read)];
+  if (atlantis?.carried.length) found.push(ok("atlantis", md`This carries over:`, atlantis.carried));
+  if (atlantis?.dropped.length) {
+    const fix = md`Make sure that nobody relies on it.`;
+    found.push(warning("atlantis", md`This does not carry over:`, fix, atlantis.dropped));
+  }
+  if (atlantis?.refused.length) {
+    const fix = md`Change their workflows, or apply them by hand and ${"/waive"} them.`;
+    found.push(failed("atlantis", md`These projects are refused:`, fix, atlantis.refused));
+  }
+  return found;
+}
+
+export function judgeRoots(discovery: Discovery, config: RepoConfig, tree: Tree): Diagnosis[] {
+  const { atlantis } = config;
+  const { roots, facts, problems, flaws } = discovery;
+  const told = new Set([...problems, ...(atlantis?.refused ?? []), ...flaws.map(flawText)].map(({ plain }) => plain));
+  const refusals = roots.flatMap(({ name }) => facts.get(name)?.refusal ?? []).filter(({ plain }) => !told.has(plain));
+  const local = roots.filter((root) => (declaredVersions(discovery, root).backend?.type ?? "local") === "local");
+
+  const found = explainUnplannable(allUnplannable(discovery, tree), config, 20).map(({ reason, next }) =>
+    warning("roots", md`${reason} A PR that changes this stays pending.`, next),
+  );
+  if (roots.length > 0) found.unshift(ok("roots", md`${counted(roots.length, "root")}: ${namesOf(roots)}.`));
+  if (found.length === 0) {
+    found.push(warning("roots", md`There is no root.`, md`Add a backend block, or list a directory under ${"roots"}.`));
+  }
+  if (problems.length > 0) {
+    // Atlantis puts up with a project that is gone, and so does leadline with Atlantis's file.
+    const judge = atlantis ? warning : failed;
+    found.push(judge("roots", md`The config does not fit the repository:`, md`Correct those entries.`, problems));
+  }
+  if (refusals.length > 0) found.push(failed("roots", md`Some roots are refused:`, md`Correct each.`, refusals));
+  if (flaws.length > 0) {
+    const fix = md`Correct each file that a root uses, or that root cannot be planned.`;
+    found.push(warning("roots", md`Some HCL cannot be read:`, fix, flaws.map(flawText)));
+  }
+  if (local.length > 0) {
+    const text = md`A root with local state is planned but never applied: ${namesOf(local)}.`;
+    found.push(warning("roots", text, md`Give it a remote backend.`));
+  }
+  return found;
+}
+
+/** `paths` are the ownership files and `broken` their faults, so that one which governs no root counts too. */
+export function judgeOwners(
+  ownership: Ownership,
+  request: { paths: string[]; broken: Text[]; roots: RootFiles[]; count: number },
+): Diagnosis[] {
+  if (ownership.kind === "none") {
+    const fix = md`Add an ${"OWNERS"} file with ${"approvers: [LOGIN]"}, or a ${"CODEOWNERS"} file.`;
+    return [failed("owners", md`Nobody can approve, since no file names an owner.`, fix)];
+  }
+  // Without GitHub a team's size is unknown, so one owner has to do.
+  const count = ownership.kind === "codeowners" ? 1 : request.count;
+  const ofFiles = coverage(ownership, { paths: request.paths, approvers: [] });
+  const ofRoots = coverage(ownership, { paths: [], roots: request.roots, approvers: [], count });
+  const problems = distinct([...request.broken, ...ofRoots.problems]);
+  const warnings = distinct([...ofFiles.warnings, ...ofRoots.warnings]);
+
+  const file = ownership.kind === "codeowners" ? ownership.file : "OWNERS";
+  const fix = md`Correct that on the default branch.`;
+  return [
+    problems.length === 0
+      ? ok("owners", md`${file} names enough approvers for every root.`)
+      : failed("owners", md`Some changes can never be approved:`, fix, problems),
+    ...(warnings.length > 0 ? [warning("owners", md`Some entries may not do what was meant:`, fix, warnings)] : []),
+  ];
+}
+
+export function judgeEngines(discovery: Discovery, engines: readonly Engine[] | undefined): Diagnosis[] {
+  if (discovery.roots.length === 0) return [];
+  if (!engines) return [skipped("engines", md`Engines are checked once the sandbox works.`)];
+  const misfits = discovery.roots.flatMap((root) => {
+    try {
+      pickEngine(discovery, root, engines);
+      return [];
+    } catch (error) {
+      if (error instanceof UserError) return [error];
+      throw error;
+    }
+  });
+  if (misfits.length === 0) return [ok("engines", md`An installed engine fits every root.`)];
+  return [...Map.groupBy(misfits, ({ next }) => next.plain).values()].flatMap((alike) => {
+    const reasons = alike.map(({ reason }) => reason);
+    return alike[0] ? [failed("engines", md`Some roots have no engine:`, alike[0].next, reasons)] : [];
+  });
+}
+
+export function judgeCredentials(
+  discovery: Discovery,
+  operator: OperatorConfig,
+  place: Omit<Grantee, "rootDir">,
+): Diagnosis[] {
+  const onGoogle = discovery.roots.filter((root) => declaredVersions(discovery, root).backend?.type === "gcs");
+  if (onGoogle.length === 0) return [];
+  const unbound = onGoogle.filter(({ dir }) => !gcpBindingFor(operator, { ...place, rootDir: dir }));
+  if (unbound.length === 0) return [ok("credentials", md`Every root with a ${"gcs"} backend has a Google identity.`)];
+  const fix = md`Add a ${"gcp"} binding for ${place.repo} under ${"credentials"} in the operator's file.`;
+  return [failed("credentials", md`No Google identity may read the state of ${namesOf(unbound)}.`, fix)];
+}
+
+function namesOf(roots: readonly Root[]): Text {
+  return series(
+    roots.map(({ name }) => name),
+    { max: 8 },
+  );
+}

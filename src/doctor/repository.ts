@@ -1,0 +1,150 @@
+import { posix } from "node:path";
+import type { Forge } from "../ports/forge.ts";
+import { readDeclarations } from "../adapters/hcl/declarations.ts";
+import { readRepoConfig } from "../adapters/repo-files/config.ts";
+import { discoverRoots } from "../adapters/repo-files/discover.ts";
+import { findProgram } from "../adapters/tools/programs.ts";
+import type { GcpBinding, OperatorConfig } from "../core/config/operator.ts";
+import { defaultConfig, type RepoConfig } from "../core/config/repo-config.ts";
+import { judgeAuthority } from "./judge/authority.ts";
+import { type Declaration, type RootSource, sourceFiles } from "./judge/declarations.ts";
+import { type Diagnosis, failed, failedBy, skipped } from "./judge/diagnosis.ts";
+import { judgeOwnCluster } from "./judge/own-cluster.ts";
+import { judgeConfig, judgeCredentials, judgeEngines, judgeOwners, judgeRoots } from "./judge/repository.ts";
+import { gcpBindingFor } from "../core/egress/grant.ts";
+import type { Environment } from "../core/config/environment.ts";
+import type { Engine, Root } from "../core/model/root.ts";
+import type { Tree } from "../core/model/tree.ts";
+import { checkOwnersEdits } from "../core/owners/edits.ts";
+import { type Ownership, readOwnership } from "../core/owners/ownership.ts";
+import { type Discovery, declaredVersions } from "../core/roots/discovery.ts";
+import { isModuleFile } from "../core/roots/file-kinds.ts";
+import { isWithin } from "../core/roots/paths.ts";
+import { decode } from "../core/text/decode.ts";
+import { md, series } from "../core/text/text.ts";
+import { examineStateBucket, type Google } from "./google.ts";
+import { examineOwnerAccess } from "./owner-access.ts";
+import { ownCluster } from "./whereabouts.ts";
+
+/** What is known of the installation. Each part is missing where its own check did not pass. */
+export type Installation = {
+  env: Environment;
+  operator?: OperatorConfig;
+  engines?: Engine[];
+  google?: Google;
+  appOwner?: string;
+  github?: Forge;
+};
+
+/** `name` is `owner/name`, where that is known. */
+export type Examined = { tree: Tree; name: string | undefined };
+
+type FilesByDir = ReadonlyMap<string, string[]>;
+
+export async function examineRepository({ tree, name }: Examined, installation: Installation): Promise<Diagnosis[]> {
+  const found: Diagnosis[] = [];
+  const note = (error: unknown): undefined => void found.push(failedBy("config", error, md`Try again.`));
+  // A broken config must not hide what else is wrong.
+  const read = await readRepoConfig(tree).catch(note);
+  const config = read ?? defaultConfig;
+  if (read) found.push(...judgeConfig(read), ...(await examinePolicies(tree, read)));
+  const discovery = await discoverRoots(tree, config).catch(note);
+  if (!discovery) return found;
+
+  const filesByDir = Map.groupBy(tree.entries.keys(), (path) => posix.dirname(path));
+  const sources = await readSources(tree, discovery, filesByDir);
+  const repo = name === undefined ? undefined : installation.github?.repo(name);
+  const owners = await examineOwnerAccess(await readOwnership(tree), config, repo);
+  return [
+    ...found,
+    ...judgeRoots(discovery, config, tree),
+    ...(await examineOwners(tree, owners.ownership, discovery, filesByDir, config)),
+    ...owners.found,
+    ...judgeEngines(discovery, installation.engines),
+    ...(await examineAccess(name, discovery, sources, installation)),
+    ...judgeOwnCluster(sources, await ownCluster(installation.env)),
+  ];
+}
+
+async function examinePolicies(tree: Tree, { policies }: RepoConfig): Promise<Diagnosis[]> {
+  if (policies.length === 0) return [];
+  const rego = [...tree.entries.keys()].filter((path) => path.endsWith(".rego"));
+  const bare = policies.filter((folder) => !rego.some((path) => isWithin(path, folder)));
+  if (bare.length > 0) {
+    return [failed("config", md`There is no Rego in ${series(bare)}.`, md`Add it, or correct ${"policies"}.`)];
+  }
+  return findProgram("conftest").then(
+    () => [],
+    (error: unknown) => [failedBy("config", error, md`Install conftest.`)],
+  );
+}
+
+async function examineOwners(
+  tree: Tree,
+  ownership: Ownership,
+  discovery: Discovery,
+  filesByDir: FilesByDir,
+  { approval }: RepoConfig,
+): Promise<Diagnosis[]> {
+  const paths = [...tree.entries.keys()].filter((path) => posix.basename(path).includes("OWNERS"));
+  const roots = discovery.roots.map(({ name, dir }) => ({ name, dir, files: filesByDir.get(dir) ?? [] }));
+  const broken = await checkOwnersEdits(tree, paths);
+  return judgeOwners(ownership, { paths, roots, broken, count: approval.count });
+}
+
+async function examineAccess(
+  repo: string | undefined,
+  discovery: Discovery,
+  sources: readonly RootSource[],
+  { operator, google, appOwner }: Installation,
+): Promise<Diagnosis[]> {
+  // Without bindings, the App's owner decides who gets the server's identity.
+  const isKnown = repo !== undefined && operator && (appOwner !== undefined || operator.credentials);
+  const place = { repo: repo ?? "", appOwner: appOwner ?? "" };
+  const bindingOf = ({ dir }: Root): GcpBinding | undefined =>
+    isKnown ? gcpBindingFor(operator, { ...place, rootDir: dir }) : undefined;
+  const bucketOf = (root: Root): string[] => {
+    const { backend } = declaredVersions(discovery, root);
+    // A backend may take its bucket from a variable.
+    return backend?.type === "gcs" ? (backend.settings.bucket?.match(/^(?!(?:var|local)\.)[\w.-]+$/) ?? []) : [];
+  };
+
+  const found = isKnown ? judgeCredentials(discovery, operator, place) : [];
+  if (repo === undefined && appOwner !== undefined) {
+    const fix = md`Run ${"leadline doctor OWNER/NAME"}, or give the folder a git remote named ${"origin"}.`;
+    found.push(skipped("credentials", md`Bindings go by the repository's name, which is not known.`, fix));
+  }
+  const tried = new Set<string>();
+  for (const root of discovery.roots) {
+    const [binding, [bucket]] = [bindingOf(root), bucketOf(root)];
+    const key = [binding?.plan_as, binding?.apply_as, bucket].join();
+    if (!google || !binding || !bucket || tried.has(key)) continue;
+    tried.add(key);
+    found.push(...(await examineStateBucket(google, binding, bucket)));
+  }
+
+  const stateBuckets = discovery.roots.flatMap(bucketOf);
+  const authority = sources.flatMap((source) => {
+    const binding = bindingOf(source.root);
+    const accounts = binding ? [binding.plan_as, binding.apply_as].flatMap((each) => each ?? google?.email ?? []) : [];
+    return judgeAuthority(source, { accounts: [...new Set(accounts)], stateBuckets });
+  });
+  return [...found, ...authority];
+}
+
+async function readSources(tree: Tree, discovery: Discovery, filesByDir: FilesByDir): Promise<RootSource[]> {
+  const flawed = new Set(discovery.flaws.map(({ path }) => path));
+  const wanted = discovery.roots.map((root) => ({
+    root,
+    paths: sourceFiles(discovery, root, filesByDir).filter((path) => !flawed.has(path)),
+  }));
+  const files = new Map<string, { text: string; declarations: Declaration[] }>();
+  for (const [path, bytes] of await tree.read([...new Set(wanted.flatMap(({ paths }) => paths))])) {
+    const text = decode(bytes);
+    files.set(path, { text, declarations: isModuleFile(path) ? await readDeclarations(path, text) : [] });
+  }
+  return wanted.map(({ root, paths }) => {
+    const own = paths.flatMap((path) => files.get(path) ?? []);
+    return { root, texts: own.map(({ text }) => text), declarations: own.flatMap(({ declarations }) => declarations) };
+  });
+}

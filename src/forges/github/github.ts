@@ -1,0 +1,96 @@
+import { createAppAuth } from "@octokit/auth-app";
+import { z } from "zod";
+import type { App, Forge } from "../../ports/forge.ts";
+import { type Api, apiAs } from "./api.ts";
+import { failedDeliveries } from "./deliveries.ts";
+import { expiringCache } from "./expiring-cache.ts";
+import { ForgeError } from "../../core/model/forge-error.ts";
+import { type Installations, openInstallations } from "./installations.ts";
+import { lowerCased } from "./payloads.ts";
+import { repoClient } from "./repo-client.ts";
+import { createThrottle } from "./throttle.ts";
+import { openTransport, type Transport } from "./transport.ts";
+
+export type GitHubOptions = {
+  appId: number | string;
+  privateKey: string;
+  /** The REST API's address. Default: `https://api.github.com`. */
+  baseUrl?: string;
+  log: { warn(message: string): void };
+};
+
+const appReply = z
+  .object({
+    id: z.int(),
+    slug: lowerCased,
+    // An enterprise that owns an App has a slug and no login.
+    owner: z.union([z.object({ login: lowerCased }), z.object({ slug: lowerCased })]),
+    permissions: z.record(z.string(), z.string()),
+    events: z.array(z.string()),
+  })
+  .transform(
+    ({ slug, owner, ...rest }): App => ({
+      ...rest,
+      login: `${slug}[bot]`,
+      // Anyone could register an organisation by the enterprise's name, so this is spelled as no login can be.
+      owner: "login" in owner ? owner.login : `enterprise:${owner.slug}`,
+    }),
+  );
+
+export function openGitHub({ appId, privateKey, baseUrl = "https://api.github.com", log }: GitHubOptions): Forge {
+  const warn = (message: string): void => log.warn(message);
+  const transport = openTransport(baseUrl.replace(/\/+$/, ""), warn);
+  let requests = 0;
+  const send: Transport = (...request) => {
+    requests++;
+    return transport(...request);
+  };
+  const asApp = appApi({ appId, privateKey }, send);
+  const installations = openInstallations(asApp, send);
+  const apps = expiringCache<App>();
+  const app = (): Promise<App> =>
+    apps.get("", async () => ({ value: await asApp.call("GET /app", {}, appReply), keepMs: Infinity }));
+
+  return {
+    app,
+    repo(name) {
+      const [, owner, repo] = /^([\w-]+)\/(?!\.\.?$)([\w.-]+)$/.exec(name.toLowerCase()) ?? [];
+      if (!owner || !repo) throw new ForgeError(`${JSON.stringify(name)} is not a repository's name`);
+      return repoClient({ owner, repo }, installations.accessTo(owner, repo), async () => (await app()).login);
+    },
+    installedRepos: () => installedRepos(asApp, installations),
+    failedDeliveries: (sinceMs) => failedDeliveries(asApp, sinceMs, warn),
+    async redeliver(id) {
+      await asApp.call("POST /app/hook/deliveries/{delivery_id}/attempts", { delivery_id: id }, z.unknown());
+    },
+    rateLimits: () => installations.rateLimits(),
+    requestCount: () => requests,
+  };
+}
+
+function appApi(identity: Pick<GitHubOptions, "appId" | "privateKey">, send: Transport): Api {
+  const throttle = createThrottle();
+  return apiAs(async () => {
+    try {
+      const { token } = await createAppAuth(identity)({ type: "app" });
+      return { token, throttle, send, expire: () => undefined };
+    } catch {
+      // The cause is left out, since it may quote the key.
+      throw new ForgeError("The App's id and private key cannot sign a request. Check APP_ID and PRIVATE_KEY.");
+    }
+  });
+}
+
+async function installedRepos(asApp: Api, installations: Installations): Promise<string[]> {
+  const installation = z.object({ id: z.int(), suspended_at: z.string().nullish() });
+  const page = z
+    .object({ repositories: z.array(z.object({ full_name: lowerCased, archived: z.boolean().optional() })) })
+    .transform(({ repositories }) => repositories.filter((repo) => !repo.archived).map((repo) => repo.full_name));
+  const names: string[] = [];
+  for await (const { id, suspended_at } of asApp.items("GET /app/installations", {}, z.array(installation))) {
+    if (suspended_at) continue;
+    for await (const name of installations.apiOf(id).items("GET /installation/repositories", {}, page))
+      names.push(name);
+  }
+  return names;
+}

@@ -1,0 +1,113 @@
+import { z } from "zod";
+import type { Comment, Person, Pull, Repository, Review } from "../../core/model/pull.ts";
+
+// What the REST API and webhooks both send, read once into the model. Fields that we do not use are dropped.
+
+export const lowerCased = z.string().toLowerCase();
+export const commitId = z.string().regex(/^[0-9a-f]{40}$/);
+export const time = z.string().transform(Date.parse).pipe(z.number());
+export const optionalText = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? "");
+
+/** A deleted account is null, and GitHub shows it as `ghost`. */
+export const person = z
+  .object({ login: lowerCased, type: z.string().optional() })
+  .nullish()
+  .transform((user): Person => {
+    const login = user?.login ?? "ghost";
+    return { login, isBot: user?.type === "Bot" || login.endsWith("[bot]") };
+  });
+
+export const repository = z
+  .object({
+    id: z.int(),
+    full_name: lowerCased,
+    default_branch: z.string(),
+    private: z.boolean(),
+    clone_url: z.string(),
+  })
+  .transform(
+    (repo): Repository => ({
+      id: String(repo.id),
+      name: repo.full_name,
+      defaultBranch: repo.default_branch,
+      isPrivate: repo.private,
+      cloneUrl: repo.clone_url,
+    }),
+  );
+
+export const pull = z
+  .object({
+    number: z.int(),
+    state: z.enum(["open", "closed"]),
+    draft: z.boolean().optional(),
+    user: person,
+    body: optionalText,
+    labels: z.array(z.object({ name: z.string() })),
+    head: z.object({ sha: commitId, ref: z.string(), repo: z.object({ full_name: lowerCased }).nullish() }),
+    base: z.object({ sha: commitId, ref: z.string(), repo: repository }),
+    merged_at: z.string().nullish(),
+    merge_commit_sha: z.string().nullish(),
+    html_url: z.string(),
+    created_at: time,
+    updated_at: time,
+  })
+  .transform(
+    (raw): Pull => ({
+      repo: raw.base.repo.name,
+      number: raw.number,
+      state: raw.merged_at ? "merged" : raw.state,
+      isDraft: raw.draft ?? false,
+      author: raw.user,
+      body: raw.body,
+      labels: raw.labels.map((label) => label.name),
+      head: raw.head.sha,
+      headBranch: raw.head.ref,
+      headRepo: raw.head.repo?.full_name,
+      base: raw.base.sha,
+      baseBranch: raw.base.ref,
+      // Until the merge, this field holds a trial merge.
+      mergeCommit: (raw.merged_at && raw.merge_commit_sha) || undefined,
+      url: raw.html_url,
+      createdAt: raw.created_at,
+      updatedAt: raw.updated_at,
+      repository: raw.base.repo,
+    }),
+  );
+
+export const comment = z
+  .object({
+    id: z.int(),
+    node_id: z.string(),
+    user: person,
+    body: optionalText,
+    html_url: z.string(),
+    created_at: time,
+    updated_at: time,
+  })
+  .transform(
+    (raw): Comment => ({
+      id: raw.id,
+      nodeId: raw.node_id,
+      author: raw.user,
+      body: raw.body,
+      url: raw.html_url,
+      createdAt: raw.created_at,
+      updatedAt: raw.updated_at,
+    }),
+  );
+
+/** Undefined for one that is not submitted. The API gives states in upper case and webhooks in lower. */
+export const review = z
+  .object({
+    id: z.int(),
+    user: person,
+    state: lowerCased.pipe(z.enum(["approved", "changes_requested", "commented", "dismissed", "pending"])),
+    body: optionalText,
+    submitted_at: time.nullish(),
+  })
+  .transform(({ id, user, state, body, submitted_at }): Review | undefined =>
+    state === "pending" || !submitted_at ? undefined : { id, author: user, state, body, submittedAt: submitted_at },
+  );

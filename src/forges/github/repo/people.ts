@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { pageSize, unless } from "../api.ts";
+import type { RepoAccess } from "../installations.ts";
+import { lowerCased, person } from "../payloads.ts";
+import type { Place } from "../repo-client.ts";
+import type { Collaborator, ForgeRepo } from "../../../ports/forge.ts";
+
+type PeopleCalls = Pick<
+  ForgeRepo,
+  "permission" | "isCollaborator" | "collaborators" | "isOrgMember" | "isTeamMember" | "teamMembers"
+>;
+
+const permission = z
+  .object({ permission: z.enum(["admin", "write", "read", "none"]) })
+  .transform((raw) => raw.permission);
+/** Someone who was invited and has not accepted is `pending`. */
+const isActive = z.object({ state: z.string() }).transform(({ state }) => state === "active");
+const collaborator = z.object({ login: lowerCased, permissions: z.object({ push: z.boolean() }).optional() });
+const exists = z.unknown().transform(() => true);
+
+export function peopleCalls(access: RepoAccess, place: Place): PeopleCalls {
+  const { api } = access;
+  const teamOf = (team: string): { org: string; slug: string } => {
+    const [slug = "", org = place.owner] = team.toLowerCase().replace(/^@/, "").split("/").reverse();
+    return { org, slug };
+  };
+
+  return {
+    async permission(login) {
+      // GitHub tells only those with access themselves.
+      if (!(await access.isInstalled())) return "none";
+      const route = "GET /repos/{owner}/{repo}/collaborators/{login}/permission";
+      return unless([404], api.call(route, { ...place, login }, permission), "none" as const);
+    },
+    async isCollaborator(login) {
+      if (!(await access.isInstalled())) return false;
+      const route = "GET /repos/{owner}/{repo}/collaborators/{login}";
+      return unless([404], api.call(route, { ...place, login }, exists), false);
+    },
+    async collaborators() {
+      const all: Collaborator[] = [];
+      const listed = api.items("GET /repos/{owner}/{repo}/collaborators", place, z.array(collaborator));
+      for await (const { login, permissions } of listed) {
+        // GitHub's description lets `permissions` be missing, which must not read as having none.
+        if (!permissions || all.length + 1 === pageSize) return undefined;
+        all.push({ login, canWrite: permissions.push });
+      }
+      return all;
+    },
+    isOrgMember: (login) =>
+      unless([404], api.call("GET /orgs/{org}/members/{login}", { org: place.owner, login }, exists), false),
+    isTeamMember(team, login) {
+      const route = "GET /orgs/{org}/teams/{slug}/memberships/{login}";
+      return unless([404], api.call(route, { ...teamOf(team), login }, isActive), false);
+    },
+    async teamMembers(team) {
+      const members = Array.fromAsync(api.items("GET /orgs/{org}/teams/{slug}/members", teamOf(team), z.array(person)));
+      return (await unless([404], members, [])).map((member) => member.login);
+    },
+  };
+}

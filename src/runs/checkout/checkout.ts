@@ -1,0 +1,51 @@
+import { googleAccess } from "../../adapters/gcp/access.ts";
+import { rediscoverRoot } from "../../adapters/repo-files/discover.ts";
+import type { GitToken, Grantee } from "../../core/egress/grant.ts";
+import type { GoogleAccess } from "../../core/model/cloud.ts";
+import type { Root } from "../../core/model/root.ts";
+import { declaredVersions } from "../../core/roots/discovery.ts";
+import { pickEngine } from "../../core/roots/engine.ts";
+import { rootFinder } from "../../core/roots/reached.ts";
+import type { Target } from "../../ports/runner.ts";
+import { exportFiles, type Files } from "./files.ts";
+import type { Services } from "../job.ts";
+import type { Source } from "../pull/view.ts";
+import type { Rules } from "../rules.ts";
+
+export type Checkout = Files & { source: Source };
+
+export async function checkOut(services: Services, source: Source): Promise<Checkout> {
+  return { ...(await exportFiles(services, source.rules, source.tree)), source };
+}
+
+/** Fetches the submodules and LFS files that the root reaches. Throws a UserError if that fails, or no engine fits. */
+export async function targetOf(services: Services, checkout: Checkout, root: Root): Promise<Target> {
+  const { rules, after } = checkout.source;
+  let discovery = after;
+  const treeDir = await checkout.folderWith(async (gaps, grown) => {
+    if (grown) discovery = await rediscoverRoot(grown, rules.config, discovery, root);
+    const rootsAt = rootFinder(discovery);
+    return gaps.filter((path) => rootsAt(path).some(({ name }) => name === root.name));
+  });
+  const engine = pickEngine(discovery, root, services.runner.engines);
+  const downloadsModules = Object.keys(declaredVersions(discovery, root).modules).length > 0;
+  const gitToken = downloadsModules ? await moduleToken(rules) : undefined;
+  return { treeDir, root, engine, grantee: await granteeOf(services, rules, root), gitToken };
+}
+
+export async function cloudAccess(services: Services, rules: Rules, root: Root): Promise<GoogleAccess | undefined> {
+  return googleAccess(services.operator, await granteeOf(services, rules, root), services.env);
+}
+
+async function granteeOf({ forge }: Services, { repository }: Rules, root: Root): Promise<Grantee> {
+  return { repo: repository.name, rootDir: root.dir, appOwner: (await forge.app()).owner };
+}
+
+async function moduleToken({ repo, repository }: Rules): Promise<GitToken> {
+  const [owner = ""] = repository.name.split("/");
+  return {
+    origin: new URL(repository.cloneUrl).origin,
+    owner,
+    token: await repo.gitToken({ wholeInstallation: true }),
+  };
+}

@@ -1,0 +1,27 @@
+import type { RootSelector } from "../../core/commands/command.ts";
+import type { RootRecord } from "../../core/model/record.ts";
+import type { Root } from "../../core/model/root.ts";
+import { selectRoots } from "../../core/roots/select.ts";
+import { md, series } from "../../core/text/text.ts";
+import { UserError } from "../../core/text/user-error.ts";
+import type { Case } from "./record.ts";
+
+/** The roots that a command names, among all that the repository has or the PR deletes. */
+export function namedRoots({ view, record }: Case, selectors: readonly RootSelector[]): Root[] {
+  const all = [...view.after.roots, ...record.roots.map(({ root }) => root)];
+  return selectRoots(selectors, [...new Map(all.map((root) => [root.name, root])).values()]);
+}
+
+/** The same, where the PR must affect them. No selector means all that it affects. */
+export function namedEntries(found: Case, selectors: readonly RootSelector[]): RootRecord[] {
+  const { roots } = found.record;
+  if (selectors.length === 0) return roots;
+  const names = selectors.flatMap((selector) => {
+    const named = namedRoots(found, [selector]).map(({ name }) => name);
+    if (roots.some(({ root }) => named.includes(root.name))) return named;
+    const affected = roots.map(({ root }) => root.name);
+    const next = affected.length > 0 ? md`It affects ${series(affected, { max: 10 })}.` : md`It affects no root.`;
+    throw new UserError(md`This PR does not affect ${series(named, { max: 3 })}.`, { next });
+  });
+  return roots.filter(({ root }) => names.includes(root.name));
+}

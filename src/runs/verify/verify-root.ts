@@ -1,0 +1,92 @@
+import type { Expectation } from "../../core/checks/expectation/expectation.ts";
+import type { Drift } from "../../core/checks/facts.ts";
+import { judgeVerification } from "../../core/checks/judge.ts";
+import type { Verification } from "../../core/checks/verification.ts";
+import type { ApplyOutcome } from "../../core/model/outcome.ts";
+import type { RootRecord } from "../../core/model/record.ts";
+import { maskerFor } from "../../core/plan/mask.ts";
+import { poolChanges } from "../../core/plan/pools/changes.ts";
+import { md, prose } from "../../core/text/text.ts";
+import { UserError } from "../../core/text/user-error.ts";
+import { checkOut, cloudAccess } from "../checkout/checkout.ts";
+import type { Effects, Job } from "../job.ts";
+import { makePlan } from "../plan/make-plan.ts";
+import { recordPlan } from "../plan/record-plan.ts";
+import { plannedSource } from "../pull/planned-source.ts";
+import type { View } from "../pull/view.ts";
+import { keepPlan, readExpectation } from "../vault.ts";
+import { observeCloud } from "./observe.ts";
+
+export type Verified = { entry: RootRecord; verification: Verification; secrets: Effects["secrets"] };
+
+type Subject = {
+  expectation: Expectation;
+  /** Only straight after that apply, with the saved plan that it ran. */
+  apply?: { outcome: ApplyOutcome; saved: Uint8Array };
+  signal?: AbortSignal;
+};
+
+type Replanned = { entry: RootRecord; drift: Drift; secrets?: Effects["secrets"] };
+
+/** Reads the cloud and plans again, side by side. The fresh plan becomes the root's plan. */
+export async function verifyRoot(job: Job, view: View, last: RootRecord, subject: Subject): Promise<Verified> {
+  const { expectation, apply, signal } = subject;
+  const access = await cloudAccess(job, view.rules, last.root);
+  const deadlineMs = job.operator.limits.verify_minutes * 60_000;
+  const [observed, { entry, drift, secrets }] = await Promise.all([
+    observeCloud(expectation, access, { deadlineMs, signal }),
+    replan(job, view, last, subject).catch((error: unknown): Replanned => {
+      if (!(error instanceof UserError)) throw error;
+      return { entry: last, drift: { state: "failed", reason: error.reason } };
+    }),
+  ]);
+  signal?.throwIfAborted();
+
+  const verification = judgeVerification({ expectation, observed, drift, apply: apply?.outcome });
+  const { outcome, headline } = verification;
+  // After a rebase, what this found is about the new head.
+  const head = drift.state === "planned" ? entry.tried?.head : undefined;
+  const applied = entry.applied && {
+    ...entry.applied,
+    head: head ?? entry.applied.head,
+    outcome,
+    headline,
+    runId: job.run.id,
+  };
+  return { entry: { ...entry, applied }, verification, secrets };
+}
+
+export async function storedExpectation(job: Job, entry: RootRecord): Promise<Expectation> {
+  const expectation = await readExpectation(job, entry);
+  if (expectation) return expectation;
+  const next = md`Check it by hand, and have an approver comment ${`/waive ${entry.root.name} REASON`}.`;
+  throw new UserError(md`What was applied to ${entry.root.name} is too old to be on record.`, { next });
+}
+
+async function replan(
+  job: Job,
+  view: View,
+  entry: RootRecord,
+  { expectation, apply, signal }: Subject,
+): Promise<Replanned> {
+  const { tried, root, plan: last } = entry;
+  // Later, today's base counts too. Straight after an apply, only what was applied does.
+  const isToday = !apply && tried?.head === view.pull.head;
+  const source = isToday ? view : await plannedSource(view, entry);
+  const { head, base } = isToday || !tried ? { head: view.pull.head, base: view.base } : tried;
+
+  await using checkout = await checkOut(job, source);
+  const pins = apply ? { reuse: apply.saved } : { lockFile: last?.tree === source.tree ? last.lockFile : undefined };
+  const made = await makePlan(job, checkout, root, { ...pins, signal, secrets: expectation.secrets });
+  if (made.state === "failed")
+    return { entry, drift: { state: "failed", reason: prose(made.error.plain.slice(0, 400)) } };
+
+  const mask = maskerFor(made.plan);
+  const pools = poolChanges(made.plan).map(({ label }) => mask(label));
+  const planned = await recordPlan(job, entry, made, { head, base, tree: source.tree, pools });
+  return {
+    entry: planned,
+    drift: { state: "planned", plan: made.plan },
+    secrets: keepPlan(root.name, planned.plan?.hasChanges ? made : null),
+  };
+}

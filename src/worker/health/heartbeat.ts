@@ -1,0 +1,31 @@
+import type { Store } from "../../adapters/store/store.ts";
+import { beat, dismissWorkers, type WorkerId } from "../../adapters/store/workers.ts";
+
+export const beatMs = 3000;
+
+/** About 20 seconds. */
+const maxMissedBeats = 7;
+
+/**
+ * Gives a step that says that this worker lives, and takes back the work of those that do not.
+ * Silence is counted in this worker's own stored beats. So a database outage, which silences
+ * everyone, is held against nobody, and no two machines' clocks are compared.
+ */
+export function heartbeat(store: Store, worker: WorkerId): () => Promise<void> {
+  let heard = new Map<string, { seenAt: number; missed: number }>();
+  return async () => {
+    heard = await store.write(async (tx) => {
+      const others = (await beat(tx, worker)).map(({ id, home, seenAt }) => {
+        const last = heard.get(id);
+        return { id, home, seenAt, missed: last?.seenAt === seenAt ? last.missed + 1 : 0 };
+      });
+      // This worker holds its home's lock, so whoever had that home before has ended.
+      const dead = others.filter(({ home, missed }) => home === worker.home || missed >= maxMissedBeats);
+      await dismissWorkers(
+        tx,
+        dead.map(({ id }) => id),
+      );
+      return new Map(others.map((other) => [other.id, other]));
+    });
+  };
+}

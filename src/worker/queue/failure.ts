@@ -1,0 +1,104 @@
+import { GitError } from "../../adapters/git/git-error.ts";
+import { ForgeError } from "../../core/model/forge-error.ts";
+import type { Retry } from "../../adapters/store/claims.ts";
+import type { Message } from "../../core/model/message.ts";
+import { runKind, syncRun } from "../../core/model/run.ts";
+import { masker } from "../../core/plan/mask.ts";
+import { commandText, errorReply, refusal } from "../../core/report/reply.ts";
+import { toStatus } from "../../core/report/statuses.ts";
+import { empty, join, md, prose, type Text } from "../../core/text/text.ts";
+import { messageOf, UserError } from "../../core/text/user-error.ts";
+import { hasBegun } from "../../runs/apply/apply.ts";
+import { combine, type Effects, Interrupted, type Job, NotYet, replied } from "../../runs/job.ts";
+
+/** With the pauses between them, these wait out an outage of about 45 minutes. */
+const maxOutageFailures = 16;
+const maxOtherFailures = 2;
+const maxPauseMs = 5 * 60_000;
+
+/** Far more than restarts and pushes cause. Past it, the run itself is what keeps killing its server. */
+const maxStarts = 200;
+
+/** Whether a run that threw is tried again, or how it ends. */
+export function afterFailure(job: Job, error: unknown): { retry: Retry } | { ending: Effects } {
+  const { run, log } = job;
+  const isCommand = run.request.kind === "command";
+  if (error instanceof Interrupted) {
+    if (error.why !== "cancel") return { retry: { delayMs: 0, failures: run.failures } };
+    // Any other cancelled run has yet to report. It stays marked, so it is retried with pauses like a failure.
+    if (isCommand && !hasBegun(run)) return { ending: cancelled(job) };
+  }
+  if (error instanceof UserError && !run.attempt) {
+    return { ending: isCommand ? refused(job, error) : gaveUp(job, join([error.reason, error.next], " ")) };
+  }
+
+  const message = masker(job.secrets)(messageOf(error));
+  const waitMs = error instanceof ForgeError ? error.retryAfterMs : undefined;
+  const isOutage = waitMs !== undefined || isPassing(error);
+  log[isOutage ? "warn" : "error"]({ run: run.id, stack: isOutage ? undefined : framesOf(error) }, message);
+
+  const mayBeApplying = run.attempt !== undefined && !run.attempt.outcome && Date.now() < run.attempt.endsBy;
+  if (mayBeApplying || run.failures < (isOutage ? maxOutageFailures : maxOtherFailures)) {
+    const delayMs = Math.max(waitMs ?? 0, Math.min(500 * 2 ** run.failures, maxPauseMs));
+    return { retry: { delayMs, failures: run.failures + 1 } };
+  }
+  // Any other error may name the server's paths and hosts, so only the log has it.
+  const isGitHubs = error instanceof ForgeError || error instanceof NotYet;
+  const why = isOutage ? md`Its database, its disk or git kept failing.` : md`It met an error of its own.`;
+  return { ending: gaveUp(job, isGitHubs || error instanceof UserError ? prose(message.slice(0, 500)) : why) };
+}
+
+export function tooManyStarts(job: Job): Effects | undefined {
+  const { starts, attempt } = job.run;
+  return starts > maxStarts && !attempt
+    ? gaveUp(job, md`The server stopped every time that it took this up.`)
+    : undefined;
+}
+
+function cancelled(job: Job): Effects {
+  const text = md`${commandText(job.run)} was cancelled, and changed nothing.`;
+  return combine(replied(job, { kind: "notice", text }, "cancelled"), { followUps: [syncRun(job.run.ref)] });
+}
+
+/** A run has a head once it has set a status to pending, which must not stay so. */
+function refused(job: Job, error: UserError): Effects {
+  const { ref, request, head } = job.run;
+  const reply = replied(job, refusal(job.run, error), "refused");
+  if (head === undefined) return reply;
+  if (runKind(request) !== "plan") return combine(reply, { followUps: [syncRun(ref)] });
+  const status = toStatus("leadline/plan", ["failure", error.reason]);
+  return combine({ messages: [{ ref, op: "status", sha: head, status }] }, reply);
+}
+
+/** No status stays pending, and no command unanswered. Routine work that showed nothing only logs. */
+function gaveUp(job: Job, why: Text): Effects {
+  const { run } = job;
+  const { ref, request } = run;
+  const isApply = runKind(request).startsWith("apply");
+  const status = toStatus(isApply ? "leadline/apply" : "leadline/plan", [
+    "error",
+    md`leadline could not finish: ${why}`,
+  ]);
+  const sha = run.head ?? (request.kind === "sync" ? request.head : undefined);
+  const messages: Message[] = sha === undefined ? [] : [{ ref, op: "status", sha, status }];
+  if (request.kind !== "command" && run.head === undefined)
+    return { messages, run: { outcome: "failed", remarks: why } };
+
+  const applied = hasBegun(run)
+    ? md`**tofu may have changed things.** Comment ${"/verify"} and ${"/plan"} to see what exists.`
+    : empty;
+  const next = md`Try again. If it keeps happening, leadline's operator can look up run ${run.id} in its log.`;
+  const reply = errorReply(md`leadline could not finish ${commandText(run)}`, [why, applied, next]);
+  return combine({ messages }, replied(job, reply, "failed"));
+}
+
+function isPassing(error: unknown): boolean {
+  if (error instanceof GitError || error instanceof NotYet || error instanceof Interrupted) return true;
+  // Node, SQLite and PostgreSQL give their errors a code: a full disk, a lost connection. Ours have none.
+  return error instanceof Error && "code" in error && typeof error.code === "string" && !error.code.startsWith("ERR_");
+}
+
+function framesOf(error: unknown): string[] {
+  const lines = error instanceof Error ? (error.stack?.split("\n") ?? []) : [];
+  return lines.filter((line) => line.startsWith("    at ")).map((line) => line.trim());
+}

@@ -1,0 +1,103 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { claimRun, interruptsOf, laneHeads } from "../../adapters/store/claims.ts";
+import type { WorkerId } from "../../adapters/store/workers.ts";
+import { type Run, runKind } from "../../core/model/run.ts";
+import { messageOf } from "../../core/text/user-error.ts";
+import { Interrupted, type Services } from "../../runs/job.ts";
+import { execute, type Hooks } from "./execute.ts";
+import { pickNext } from "./fairness.ts";
+import { startLoop } from "../loop.ts";
+import { cleanServerFolder } from "../chores/clean-folder.ts";
+
+export type Queue = {
+  wake(): void;
+  /** Starts nothing more, puts back what can be done again, and waits for applies and their verification. */
+  drain(): Promise<void>;
+  /** Interrupts running applies gracefully. */
+  halt(): void;
+};
+
+type QueueHooks = Pick<Hooks, "wake" | "onFinished"> & { isWell(): boolean; isInBurst(): boolean };
+
+type InHand = { run: Run; interrupt: AbortController; halt: AbortController; done: Promise<void> };
+
+const pollMs = 500;
+const pauseAfterErrorMs = 1000;
+/** Runs share one thread with webhooks, which GitHub gives 10 seconds. Waiting looks at a PR also merge into one. */
+const startEveryMsInBurst = 2000;
+const tidyEveryMs = 86_400_000;
+
+/** Takes stored runs as they become ready. The database alone decides order and ownership. */
+export function startQueue(services: Services, worker: WorkerId, hooks: QueueHooks): Queue {
+  const { store, operator, log } = services;
+  const inHand = new Map<string, InHand>();
+  const lastServed = new Map<string, number>();
+  let isDraining = false;
+  let tidiedAt = 0;
+  let startedAt = 0;
+
+  async function step(): Promise<void> {
+    for (const { id, interrupt } of await interruptsOf(store.db, [...inHand.keys()])) {
+      const running = inHand.get(id);
+      if (running && interrupt) heed(running, interrupt);
+    }
+    if (isDraining) return;
+    if (inHand.size === 0 && Date.now() - tidiedAt > tidyEveryMs) {
+      tidiedAt = Date.now();
+      await cleanServerFolder(services);
+    }
+    await takeNext();
+  }
+
+  async function takeNext(): Promise<void> {
+    const busy = [...inHand.values()].filter(({ run }) => runKind(run.request) !== "cancel");
+    const isTooSoon = hooks.isInBurst() && Date.now() - startedAt < startEveryMsInBurst;
+    const hasRoom = hooks.isWell() && !isTooSoon && busy.length < operator.limits.parallel_runs;
+    const head = pickNext(await laneHeads(store.db, worker, new Set(inHand.keys())), { hasRoom, lastServed });
+    if (!head) return;
+    const run = await store.write((tx) => claimRun(tx, head, worker));
+    if (run) start(run);
+    loop.wake();
+  }
+
+  function start(run: Run): void {
+    const [interrupt, halt] = [new AbortController(), new AbortController()];
+    if (run.interrupt) heed({ interrupt, halt }, run.interrupt);
+    if (isDraining) heed({ interrupt, halt }, "drain");
+    const done = execute(services, run, { ...hooks, signal: interrupt.signal, halt: halt.signal })
+      .catch((error: unknown) => {
+        log.error({ run: run.id }, `The run could not be stored, and will be taken up again: ${messageOf(error)}`);
+        return sleep(pauseAfterErrorMs);
+      })
+      .finally(() => {
+        inHand.delete(run.id);
+        loop.wake();
+      });
+    inHand.set(run.id, { run, interrupt, halt, done });
+    startedAt = Date.now();
+    lastServed.set(run.ref.repo, startedAt);
+  }
+
+  const loop = startLoop("Taking runs", pollMs, log, step);
+  const allDone = (): Promise<unknown> => Promise.all([...inHand.values()].map(({ done }) => done));
+  return {
+    wake: () => loop.wake(),
+    async drain() {
+      isDraining = true;
+      for (const running of inHand.values()) heed(running, "drain");
+      // The loop goes on meanwhile, so that a `/cancel` that another server handles is heard.
+      await allDone();
+      await loop.stop();
+      // A claim may have been under way.
+      await allDone();
+    },
+    halt() {
+      for (const { halt } of inHand.values()) halt.abort();
+    },
+  };
+}
+
+function heed({ interrupt, halt }: Pick<InHand, "interrupt" | "halt">, why: Interrupted["why"]): void {
+  interrupt.abort(new Interrupted(why));
+  if (why === "cancel") halt.abort();
+}

@@ -1,0 +1,21 @@
+import { changeLock } from "../../adapters/store/locks.ts";
+import { writeNote } from "../../adapters/store/notes.ts";
+import { addMessage } from "../../adapters/store/outbox.ts";
+import { saveRecord } from "../../adapters/store/pulls.ts";
+import { addRun, updateRun } from "../../adapters/store/runs.ts";
+import type { Db } from "../../adapters/store/schema.ts";
+import { dropSecret, putSecret } from "../../adapters/store/secrets.ts";
+import type { Run } from "../../core/model/run.ts";
+import type { Effects } from "../../runs/job.ts";
+
+export async function storeEffects(tx: Db, { id, ref }: Run, effects: Effects, sealingKey: Uint8Array): Promise<void> {
+  if (effects.run) await updateRun(tx, id, effects.run);
+  if (effects.record) await saveRecord(tx, effects.record);
+  for (const [name, clear] of Object.entries(effects.secrets ?? {})) {
+    await (clear ? putSecret(tx, sealingKey, { ref, name }, clear) : dropSecret(tx, { ref, name }));
+  }
+  for (const change of effects.locks ?? []) await changeLock(tx, change);
+  for (const message of effects.messages ?? []) await addMessage(tx, message);
+  for (const run of effects.followUps ?? []) await addRun(tx, run);
+  for (const [name, value] of Object.entries(effects.notes ?? {})) await writeNote(tx, name, value);
+}
