@@ -1,7 +1,8 @@
+import { readRoots, type Roots, rootsSchema } from "../core/commands/arguments.ts";
 import { linksOf } from "../core/approval/timeline.ts";
-import type { RootSelector } from "../core/commands/command.ts";
+import type { RootSelector } from "../core/model/command.ts";
 import { type RootRecord, shortSha } from "../core/model/record.ts";
-import type { Ask } from "../core/model/run.ts";
+import type { Ask } from "../core/model/command.ts";
 import { describe, withMergedEntries } from "../core/record/reconcile.ts";
 import { unplannableText } from "../core/report/unplannable-notice.ts";
 import { paragraphs } from "../core/text/blocks.ts";
@@ -14,8 +15,22 @@ import { isPushedByTrusted, wasThereWhenAsked } from "../runs/pull/pushes.ts";
 import { type Case, changeOf } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
 import { namedRoots } from "../runs/pull/named-roots.ts";
+import type { CommandSpec } from "./command.ts";
 
-export async function plan(job: Job, opened: Case, selectors: readonly RootSelector[], ask: Ask): Promise<Effects> {
+export const plan: CommandSpec<Roots> = {
+  name: "plan",
+  usage: "/plan [ROOT…]",
+  does: "Plans every affected root, or those named",
+  parse: readRoots,
+  args: rootsSchema,
+  who: "trusted",
+  effect: "plans",
+  isAudited: false,
+  needs: "plannable pull",
+  run,
+};
+
+async function run(job: Job, opened: Case, { roots: selectors }: Roots, ask: Ask): Promise<Effects> {
   const { view } = opened;
   const { pull } = view;
   const roots = pull.state === "merged" ? withMergedEntries(opened.record.roots, changeOf(view)) : opened.record.roots;

@@ -1,7 +1,8 @@
+import { z } from "zod";
 import { heldLocks } from "../adapters/store/locks.ts";
-import type { Command } from "../core/commands/command.ts";
+import { readOptions, rootsSchema } from "../core/commands/arguments.ts";
 import { locationOf, type RootRecord, withRoot } from "../core/model/record.ts";
-import type { Ask } from "../core/model/run.ts";
+import type { Ask } from "../core/model/command.ts";
 import { noAccess } from "../core/owners/access.ts";
 import { approversOfRoot, pathsOfRoot } from "../core/owners/ownership.ts";
 import { masker } from "../core/plan/mask.ts";
@@ -19,8 +20,27 @@ import type { Case } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
 import type { View } from "../runs/pull/view.ts";
 import { namedEntries } from "../runs/pull/named-roots.ts";
+import type { CommandSpec } from "./command.ts";
 
-export async function unlock(job: Job, found: Case, command: Command & { name: "unlock" }, ask: Ask): Promise<Effects> {
+const args = rootsSchema.extend({ freesState: z.boolean() });
+
+export const unlock: CommandSpec<z.infer<typeof args>> = {
+  name: "unlock",
+  usage: "/unlock [ROOT…] [--state]",
+  does: "Releases this PR's root locks. `--state` also frees a state lock that a dead run left",
+  parse(typed) {
+    const { roots, flags } = readOptions(typed, ["--state"]);
+    return { roots, freesState: flags.length > 0 };
+  },
+  args,
+  who: "trusted person",
+  effect: "none",
+  isAudited: true,
+  needs: "pull",
+  run,
+};
+
+async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: Ask): Promise<Effects> {
   const entries = namedEntries(found, command.roots);
   const isNamed = (location: string): boolean => entries.some((entry) => locationOf(entry) === location);
   const held = await heldLocks(job.store.db, job.run.ref);

@@ -1,4 +1,4 @@
-import type { RootSelector } from "../core/commands/command.ts";
+import { readRoots, type Roots, rootsSchema } from "../core/commands/arguments.ts";
 import { type RootRecord, withRoot } from "../core/model/record.ts";
 import { verifyComment } from "../core/report/apply/comment.ts";
 import { md } from "../core/text/text.ts";
@@ -10,8 +10,22 @@ import { gatherFacts } from "../runs/pull/facts.ts";
 import type { Case } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
 import { namedEntries } from "../runs/pull/named-roots.ts";
+import type { CommandSpec } from "./command.ts";
 
-export async function verify(job: Job, found: Case, selectors: readonly RootSelector[]): Promise<Effects> {
+export const verify: CommandSpec<Roots> = {
+  name: "verify",
+  usage: "/verify [ROOT…]",
+  does: "Checks the cloud against what was applied, again",
+  parse: readRoots,
+  args: rootsSchema,
+  who: "trusted",
+  effect: "none",
+  isAudited: false,
+  needs: "plannable pull",
+  run,
+};
+
+async function run(job: Job, found: Case, { roots: selectors }: Roots): Promise<Effects> {
   const entries = namedEntries(found, selectors).filter(({ applied }) => applied);
   if (entries.length === 0) {
     const next = md`Comment ${"/apply"}. For a change that was applied by hand, comment ${"/plan"}: it should find nothing to do.`;

@@ -1,8 +1,11 @@
+import { z } from "zod";
 import { type ApprovalFacts, barOf, judgeWaiver, ownersOf, type RootApproval } from "../core/approval/judge.ts";
-import type { Command, RootSelector } from "../core/commands/command.ts";
+import { readArguments, selectorsOf, splitWords, type Typed } from "../core/commands/arguments.ts";
+import { type RootSelector, rootSelectorSchema } from "../core/model/command.ts";
 import { objection, suggestionsText } from "../core/gates/approval.ts";
 import { type PullRecord, type RootRecord, shortSha, withRoot } from "../core/model/record.ts";
-import type { Ask } from "../core/model/run.ts";
+import type { Ask } from "../core/model/command.ts";
+import { typedGlob } from "../core/roots/select.ts";
 import { join, md, prose, series, type Text } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { combine, type Effects, type Job, replied } from "../runs/job.ts";
@@ -11,10 +14,40 @@ import { wasThereWhenAsked } from "../runs/pull/pushes.ts";
 import type { Case } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
 import { namedEntries } from "../runs/pull/named-roots.ts";
+import type { CommandSpec } from "./command.ts";
 
 const maxReasonLength = 300;
 
-export async function waive(job: Job, found: Case, command: Command & { name: "waive" }, ask: Ask): Promise<Effects> {
+const args = z.object({ root: rootSelectorSchema, reason: z.string() });
+
+export const waive: CommandSpec<z.infer<typeof args>> = {
+  name: "waive",
+  usage: "/waive ROOT REASON",
+  does: "Lets an approver record that a root was handled by hand, or accept its failed verification. It applies nothing",
+  parse,
+  args,
+  who: "approver",
+  effect: "none",
+  isAudited: true,
+  needs: "plannable pull",
+  run,
+};
+
+/** The reason is free text, so only the words before it are read as arguments. */
+function parse({ rest, refuse }: Typed): z.infer<typeof args> {
+  const value = /(?:"[^"]*"|`[^`]*`|\S+)/.source;
+  const selector = new RegExp(`^((?:--?\\w+[ =])?${value}(?: (?:-w|--workspace)[ =]${value})?) (.+)$`);
+  const [, typed = "", said = ""] = selector.exec(rest) ?? [];
+  const found = readArguments(splitWords(typed.replace(/:$/, "")), refuse);
+  const [root, other] = selectorsOf(found);
+  const reason = said.replace(/^[-–—:] /, "");
+  if (!root || found.flags.length > 0 || reason.startsWith("-"))
+    throw refuse(md`${"/waive"} needs a root and then a reason.`);
+  if (other) throw refuse(md`${"/waive"} takes one root at a time.`);
+  return { root, reason };
+}
+
+async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: Ask): Promise<Effects> {
   const { head } = found.record;
   const named = entriesToWaive(found, command.root);
   if (!(await wasThereWhenAsked(job, found.view, ask))) {
@@ -40,7 +73,7 @@ export async function waive(job: Job, found: Case, command: Command & { name: "w
   const text = lacking
     ? md`The waiver of ${names} by ${ask.by.login} is noted. ${whoElse(lacking)}`
     : md`${names} ${entries.length > 1 ? md`are` : md`is`} waived by ${series(approvers)} for commit ${shortSha(head)}: ${prose(reason)}\n\nNothing was applied. A push ends the waiver.`;
-  const outcomeOf = (isCovered: boolean): string => (isCovered ? "waived" : "partly waived");
+  const outcomeOf = (isCovered: boolean): "waived" | "partly waived" => (isCovered ? "waived" : "partly waived");
   const roots = judged.map(({ name, approvers, isCovered }) => ({ name, outcome: outcomeOf(isCovered), approvers }));
   const settled = await settle(job, { ...found, record }, facts);
   return combine(settled, replied(job, { kind: "notice", text }, outcomeOf(!lacking)), { run: { roots } });
@@ -48,8 +81,11 @@ export async function waive(job: Job, found: Case, command: Command & { name: "w
 
 /** One root, or all that a glob matches of what leadline cannot plan. */
 function entriesToWaive(found: Case, selector: RootSelector): RootRecord[] {
+  const matches = typedGlob("name" in selector ? selector.name : selector.dir);
+  const unplannable = found.record.roots.filter((entry) => entry.unplannable && matches(entry.root.name));
+  if (unplannable.length > 0) return unplannable;
   const named = namedEntries(found, [selector]);
-  if (named.length === 1 || named.every(({ unplannable }) => unplannable)) return named;
+  if (named.length === 1) return named;
   throw new UserError(md`That names more than one root.`, { next: md`Waive each by its name.` });
 }
 

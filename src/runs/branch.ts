@@ -1,15 +1,12 @@
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
-import { readNote } from "../adapters/store/notes.ts";
 import { openPullsOf, readRecord } from "../adapters/store/pulls.ts";
 import { isPolicyPath } from "../core/config/repo-config.ts";
 import type { PullRecord } from "../core/model/record.ts";
 import { type NewRun, syncRun } from "../core/model/run.ts";
 import { affectedRoots } from "../core/roots/affected.ts";
 import type { Discovery } from "../core/roots/discovery.ts";
-import type { Effects, Job } from "./job.ts";
+import { type Effects, type Job, requireCurrentName } from "./job.ts";
 import { loadRules, type Rules } from "./rules.ts";
-
-export const schedulePrefix = "drift-schedule ";
 
 const rulesFile = /(?:^|\/)(?:OWNERS|OWNERS_ALIASES|CODEOWNERS|leadline\.ya?ml|\.?atlantis\.ya?ml)$/;
 
@@ -19,7 +16,7 @@ export async function branchMoved(job: Job): Promise<Effects> {
   const { repo } = job.run.ref;
   const pulls = await openPullsOf(db, repo);
   const branches = [...new Set(pulls.map(({ baseBranch }) => baseBranch))];
-  const repository = await job.forge.repo(repo).info();
+  const repository = requireCurrentName(job, await job.forge.repo(repo).info());
   const { rules, tips } = await loadRules(job, repository, { branches });
 
   const followUps: NewRun[] = [];
@@ -32,10 +29,7 @@ export async function branchMoved(job: Job): Promise<Effects> {
       if (record && (await mattersTo(record, { rules, tip, discovery }))) followUps.push(syncRun(ref));
     }
   }
-  const name = schedulePrefix + repo;
-  const { schedule } = rules.config.drift;
-  const isKnown = rules.configError !== undefined || (await readNote(db, name)) === schedule;
-  return { followUps, notes: isKnown ? {} : { [name]: schedule } };
+  return { followUps, driftSchedule: rules.configError ? undefined : (rules.config.drift.schedule ?? null) };
 }
 
 async function mattersTo(

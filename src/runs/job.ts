@@ -10,13 +10,17 @@ import type { Store } from "../adapters/store/store.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
 import type { Environment } from "../core/config/environment.ts";
 import type { Message } from "../core/model/message.ts";
+import type { Repository } from "../core/model/pull.ts";
 import type { PullRecord } from "../core/model/record.ts";
-import type { NewRun, Run } from "../core/model/run.ts";
+import type { NewRun, Run, RunOutcome } from "../core/model/run.ts";
 import { type Reply, replyMessage } from "../core/report/reply.ts";
 import type { Runner } from "../ports/runner.ts";
 
-export type Services = {
-  store: Store;
+export type Services = RecipeServices & { store: Store };
+
+/** A recipe only reads the store. It writes through its job. */
+export type RecipeServices = {
+  store: Pick<Store, "db">;
   forge: Forge;
   clouds: readonly Cloud[];
   runner: Runner;
@@ -32,7 +36,7 @@ export type Services = {
 };
 
 /** A run in a worker's hands. A recipe may be cut off anywhere, and is then started again from the top. */
-export type Job = Services & {
+export type Job = RecipeServices & {
   /** As last committed. */
   run: Run;
   /** Aborts with an Interrupted. Work that can simply be done again heeds it. */
@@ -41,6 +45,8 @@ export type Job = Services & {
   halt: AbortSignal;
   /** Stores all of it or none, and only while this worker still has the run. */
   commit(effects: Effects): Promise<void>;
+  /** The same, for a write that has an answer, such as taking locks. */
+  write: Store["write"];
 };
 
 /** What a recipe has decided. The last of them is stored together with the end of its run. */
@@ -52,7 +58,8 @@ export type Effects = {
   locks?: LockChange[];
   messages?: Message[];
   followUps?: NewRun[];
-  notes?: Record<string, string | undefined>;
+  /** Null turns it off. */
+  driftSchedule?: string | null;
 };
 
 export class Interrupted extends Error {
@@ -67,6 +74,21 @@ export class Interrupted extends Error {
 
 /** GitHub's API and its git server disagree for a moment, or the like. The run is tried again. */
 export class NotYet extends Error {}
+
+/** The repository was renamed or transferred, and no webhook has said so yet. The run starts again under its new name. */
+export class RepoMoved extends Error {
+  readonly repository: Repository;
+
+  constructor(repository: Repository) {
+    super(`The repository is now ${repository.name}.`);
+    this.repository = repository;
+  }
+}
+
+export function requireCurrentName({ run }: Job, repository: Repository): Repository {
+  if (repository.name !== run.ref.repo) throw new RepoMoved(repository);
+  return repository;
+}
 
 /** Later effects win, and lists are joined. */
 export function combine(...all: readonly Effects[]): Effects {
@@ -89,7 +111,7 @@ export function runUrl({ env }: Pick<Services, "env">, runId: string): string | 
 }
 
 /** Ends a command in its one comment. */
-export function replied({ run }: Job, reply: Reply, outcome: string): Effects {
+export function replied({ run }: Job, reply: Reply, outcome: RunOutcome): Effects {
   const remarks = reply.kind === "apply" || reply.kind === "verify" ? {} : { remarks: reply.text };
   return { messages: [replyMessage(run, reply)], run: { outcome, ...remarks } };
 }

@@ -6,7 +6,7 @@ import type { Repository } from "../core/model/pull.ts";
 import { type Ownership, readOwnership, teamsOf, withTeams } from "../core/owners/ownership.ts";
 import { join as joinText, md, type Text } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
-import type { Services } from "./job.ts";
+import type { RecipeServices } from "./job.ts";
 
 /** A repository as its default branch rules it. No PR has a say in any of this. */
 export type Rules = {
@@ -26,7 +26,7 @@ type Wanted = { branches?: string[]; pull?: number; commits?: string[] };
 
 /** Fetches the default branch, and in the same go whatever else is wanted. */
 export async function loadRules(
-  services: Services,
+  services: RecipeServices,
   repository: Repository,
   wanted: Wanted = {},
 ): Promise<{ rules: Rules; tips: Tips }> {

@@ -3,13 +3,13 @@ import { heldLocks, locksAt } from "../adapters/store/locks.ts";
 import { readRecord } from "../adapters/store/pulls.ts";
 import { isSamePull, type Pull } from "../core/model/pull.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../core/model/record.ts";
-import type { NewRun } from "../core/model/run.ts";
+import { repoRun } from "../core/model/run.ts";
 import { outdate } from "../core/record/reconcile.ts";
 import { isGreen, standingOf } from "../core/record/standing.ts";
 import { errorReply } from "../core/report/reply.ts";
 import { digestOf } from "../core/text/digest.ts";
 import { md } from "../core/text/text.ts";
-import { combine, type Effects, Interrupted, type Job } from "./job.ts";
+import { combine, type Effects, Interrupted, type Job, requireCurrentName } from "./job.ts";
 import { planRoots } from "./plan/plan-roots.ts";
 import { gatherFacts } from "./pull/facts.ts";
 import { lockEnds } from "./pull/locks.ts";
@@ -26,6 +26,7 @@ export async function sync(job: Job): Promise<Effects> {
   const wasOpenedUnderUs = (await readHistory(job.store.db, ref)).snapshots.some(({ by }) => by);
   const pull = await job.forge.repo(ref.repo).pull(ref.number, { isNew: wasOpenedUnderUs });
   if (!pull) return {};
+  requireCurrentName(job, pull.repository);
   if (pull.state === "closed") return stored ? close(job, stored) : {};
   // A PR that was merged before leadline came is none of its business.
   if (pull.state === "merged" && !stored && !wasOpenedUnderUs) return {};
@@ -96,6 +97,6 @@ async function ending(
   const locks = lockEnds([...(await heldLocks(db, job.run.ref)), ...unlocked], last, state);
   if (last?.state === state) return { locks };
   const roots = maybeDrifted.map(({ root }) => root.name);
-  const check: NewRun = { ref: { repo: job.run.ref.repo, number: 0 }, request: { kind: "drift", roots } };
+  const check = repoRun(job.run.ref.repo, { kind: "drift", roots });
   return { locks, secrets: dropPlans(last?.roots ?? []), followUps: roots.length > 0 ? [check] : [] };
 }

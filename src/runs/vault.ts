@@ -4,7 +4,7 @@ import type { ApplyOutcome, Diagnostic, StatePlace } from "../core/model/outcome
 import type { PullRecord, RootRecord } from "../core/model/record.ts";
 import { parsePlan } from "../core/plan/parse.ts";
 import type { Plan } from "../core/plan/plan.ts";
-import type { Effects, Job, Services } from "./job.ts";
+import type { Effects, Job, RecipeServices } from "./job.ts";
 
 /** A plan that tofu can apply, with its JSON. Both hold the state in clear. */
 export type SavedPlan = {
@@ -65,7 +65,7 @@ export function dropPlans(entries: readonly RootRecord[]): Secrets {
 }
 
 /** The plan, knowing the operator's secrets as well as its own. */
-export function openPlan(services: Services, { json, secrets, warnings }: SavedPlan): Plan {
+export function openPlan(services: RecipeServices, { json, secrets, warnings }: SavedPlan): Plan {
   return parsePlan(json, { secrets: [...services.secrets, ...secrets], warnings });
 }
 

@@ -1,20 +1,22 @@
 import type { ForgeEvent } from "../ports/forge.ts";
+import { restartPlansOfOtherHeads } from "../adapters/store/cancelling.ts";
 import { addHistory } from "../adapters/store/history.ts";
 import { addMessage } from "../adapters/store/outbox.ts";
 import { openPullsOf, pullsLinkingTo } from "../adapters/store/pulls.ts";
-import { addRun, commandLoad, findRun, restartPlansOfOtherHeads } from "../adapters/store/runs.ts";
+import { noteRepository } from "../adapters/store/repos.ts";
+import { addRun, commandLoad, isStored } from "../adapters/store/runs.ts";
 import type { Db } from "../adapters/store/schema.ts";
 import { originalOfComment, isEdited, originalOfReview } from "../core/approval/review-actions.ts";
 import { snapshotOf } from "../core/approval/timeline.ts";
-import { parseCommands } from "../core/commands/parse.ts";
+import { commands } from "../commands/index.ts";
+import { maxCommands, parseCommands } from "../core/commands/parse.ts";
 import type { Limits } from "../core/config/operator.ts";
 import type { PullRef } from "../core/model/pull.ts";
-import { type NewRun, syncRun } from "../core/model/run.ts";
+import { type NewRun, repoRun, syncRun } from "../core/model/run.ts";
 import { md } from "../core/text/text.ts";
 
 type EventOf<Kind> = Extract<ForgeEvent, { kind: Kind }>;
 
-const maxCommandsPerComment = 10;
 const maxWaitingPerPerson = 200;
 
 const relevantActions = new Set([
@@ -26,10 +28,10 @@ const relevantActions = new Set([
   "ready_for_review",
   "converted_to_draft",
 ]);
-const relevantLabels = new Set(["do-not-merge/hold", "approved"]);
 
 /** Stores all that an event means. It asks GitHub nothing, and storing one twice changes nothing. */
-export function storeEvent(tx: Db, event: ForgeEvent, limits: Limits): Promise<void> {
+export async function storeEvent(tx: Db, event: ForgeEvent, limits: Limits): Promise<void> {
+  await noteRepository(tx, event.repository, "webhook");
   switch (event.kind) {
     case "comment":
       return storeComment(tx, event, limits);
@@ -59,22 +61,23 @@ async function storeComment(tx: Db, event: EventOf<"comment">, limits: Limits): 
 }
 
 async function storeCommands(tx: Db, { ref, comment }: EventOf<"comment">, limits: Limits): Promise<void> {
-  const own = new Set(parseCommands(comment.body).map((command) => JSON.stringify(command)));
-  const all = /atlantis/i.test(comment.body) || own.size > 0 ? parseCommands(comment.body, { atlantis: true }) : [];
+  const own = new Set(parseCommands(comment.body, commands).map((command) => JSON.stringify(command)));
+  const all =
+    /atlantis/i.test(comment.body) || own.size > 0 ? parseCommands(comment.body, commands, { atlantis: true }) : [];
   const distinct = [...new Map(all.map((command) => [JSON.stringify(command), command]))];
   const ask = { by: comment.author, commentId: comment.id, at: comment.createdAt };
   const runs = distinct.map(([text, command], index): NewRun => {
-    const once = `comment ${ref.repo} ${comment.id} ${index}`;
-    return { ref, once, request: { kind: "command", command, ask, isAtlantis: !own.has(text) } };
+    const { effect = "none", isAudited = false } = commands.find(({ name }) => name === command.name) ?? {};
+    const request = { kind: "command", command, ask, isAtlantis: !own.has(text) } as const;
+    return { ref, request, effect, isAudited, idempotencyKey: `comment ${comment.id} ${index}` };
   });
-  const once = runs[0]?.once;
-  if (once === undefined || (await findRun(tx, { once }))) return;
+  if (!runs[0] || (await isStored(tx, runs[0]))) return;
 
   const asker = ask.by.login;
   const { recent, waiting } = await commandLoad(tx, { asker, ref, since: Date.now() - 60_000 });
-  if (runs.length > maxCommandsPerComment || recent >= limits.commands_per_minute || waiting >= maxWaitingPerPerson) {
+  if (runs.length > maxCommands || recent >= limits.commands_per_minute || waiting >= maxWaitingPerPerson) {
     const { markdown } =
-      md`${asker} has given too many commands at once, so the latest are ignored. Wait a minute, then give again those without a 👀, at most ${maxCommandsPerComment} to a comment.`;
+      md`${asker} has given too many commands at once, so the latest are ignored. Wait a minute, then give again those without a 👀, at most ${maxCommands} to a comment.`;
     const key = `flood-${asker}-${Math.floor(ask.at / 600_000)}`;
     if (own.size > 0) await addMessage(tx, { ref, op: "comment", key, kind: "notice", text: markdown, isFinal: true });
     return;
@@ -87,7 +90,8 @@ async function storePull(tx: Db, { action, ref, pull, sender, before, label }: E
   const bringsHead = action === "opened" || action === "reopened" || action === "synchronize";
   await addHistory(tx, ref, { snapshots: [{ ...snapshotOf(pull), ...(bringsHead && { by: sender, before }) }] });
   if (action === "synchronize") await restartPlansOfOtherHeads(tx, ref, pull.head);
-  if (relevantActions.has(action) || relevantLabels.has(label ?? "")) {
+  // Any gate may read any label, so none is picked out.
+  if (relevantActions.has(action) || label !== undefined) {
     await syncWithLinked(tx, ref, bringsHead ? pull.head : undefined);
   }
 }
@@ -99,7 +103,7 @@ async function storeReview(tx: Db, { action, ref, review }: EventOf<"review">): 
 
 async function storePush(tx: Db, { repo, branch, isDefaultBranch }: EventOf<"push">): Promise<void> {
   const isBase = isDefaultBranch || (await openPullsOf(tx, repo)).some(({ baseBranch }) => baseBranch === branch);
-  if (isBase) await addRun(tx, { ref: { repo, number: 0 }, request: { kind: "branch" } });
+  if (isBase) await addRun(tx, repoRun(repo, { kind: "branch" }));
 }
 
 async function syncWithLinked(tx: Db, ref: PullRef, head?: string): Promise<void> {

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
 import { subcommands } from "../../src/cli/dispatch.ts";
-import { manual } from "../../src/core/commands/help.ts";
+import { commands } from "../../src/commands/index.ts";
 import { parseLeadlineFile } from "../../src/core/config/leadline-file.ts";
 import { operatorSchema } from "../../src/core/config/operator.ts";
 import { repoSchema } from "../../src/core/config/repo-schema.ts";
@@ -80,7 +80,7 @@ describe.each(pages)("$path", (page) => {
 
   test("each slash command exists", () => {
     const names = spans.flatMap((span) => span.match(/^\/[a-z-]+(?= |$)/) ?? []);
-    const ours = Object.values(manual).map(({ usage }) => usage.split(" ")[0]);
+    const ours = commands.map(({ usage }) => usage.split(" ")[0]);
     expect(names.filter((name) => !ours.includes(name) && !otherSlashes.includes(name))).toEqual([]);
   });
 
@@ -117,7 +117,7 @@ test("every subcommand, slash command and variable is documented", () => {
   );
   const wanted = [
     ...Object.keys(subcommands).map((name) => `leadline ${name}`),
-    ...Object.values(manual).map(({ usage }) => `\`${usage.replace(/ [[A-Z].*/, "")}`),
+    ...commands.map(({ usage }) => `\`${usage.replace(/ [[A-Z].*/, "")}`),
     ...variables,
   ];
   expect(wanted.filter((name) => !everything.includes(name))).toEqual([]);

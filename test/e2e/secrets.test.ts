@@ -29,7 +29,12 @@ const placesWith = (text) => traces().flatMap(([place, trace]) => (trace.include
 
 function storedPlans(repo) {
   const db = new Sqlite(sqlitePath(world.dataDir), { readonly: true });
-  const names = db.prepare("select name from secrets where repo = ? and name like '%plan%'").pluck().all(repo);
+  const names = db
+    .prepare(
+      "select name from secrets where repo_id = (select repo_id from repo_names where name = ?) and name like '%plan%'",
+    )
+    .pluck()
+    .all(repo);
   db.close();
   return names;
 }

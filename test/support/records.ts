@@ -14,8 +14,11 @@ export function planRecord(inputs: Record<string, string> = { vpc: "one" }, rest
   return {
     fingerprint: fingerprint(planOf(changes), { providers: {}, modules: {} }, new Uint8Array(32)),
     hasChanges: changes.length > 0,
-    counts: { add: changes.length, change: 0, destroy: 0 },
+    counts: { add: changes.length, change: 0, destroy: 0, import: 0, forget: 0, move: 0 },
     pools: [],
+    tree: "tree",
+    writesAuthoritativeAccess: false,
+    lockFile: "",
     stateLocation: "gs://state/net",
     ...rest,
   };
@@ -54,7 +57,19 @@ export function appliedRoot(applied = {}, rest = {}) {
 export function pullRecord(roots = [rootRecord()], rest = {}) {
   const paths = roots.flatMap((entry) => entry.paths);
   const lists = { links: [], unreached: [], problems: [], warnings: [] };
-  return { ref, state: "open", baseBranch: "main", isManaged: true, head, paths, roots, ...lists, ...rest };
+  return {
+    ref,
+    state: "open",
+    baseBranch: "main",
+    isManaged: true,
+    head,
+    base: "base",
+    paths,
+    roots,
+    hasWaited: false,
+    ...lists,
+    ...rest,
+  };
 }
 
 export function configWith(settings = {}) {

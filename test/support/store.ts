@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { claimRun, laneHeads } from "../../src/adapters/store/claims.ts";
 import { openStore } from "../../src/adapters/store/store.ts";
+import { commands } from "../../src/commands/index.ts";
 
 export const pull = (number, repo = "acme/infra") => ({ repo, number });
 
@@ -23,7 +24,8 @@ export async function testStore(location?) {
 export function commandRun(ref, name, commentId, by = "bob") {
   const ask = { by: { login: by, isBot: false }, commentId, at: Date.now() };
   const request = { kind: "command", command: { name, roots: [] }, ask, isAtlantis: false };
-  return { ref, once: `comment ${commentId}`, request };
+  const { effect, isAudited } = commands.find((spec) => spec.name === name);
+  return { ref, idempotencyKey: `comment ${commentId}`, request, effect, isAudited };
 }
 
 export async function readyHeads(store, worker) {

@@ -11,7 +11,7 @@ test.each([
   { name: "checkouts and old mirrors go", attempt: undefined, want: ["mirrors/young.git/HEAD"] },
   {
     name: "nothing goes under an apply that is starting",
-    attempt: { id: "x", home: "here", endsBy: 1 },
+    attempt: { id: "x", rootName: "a", planId: "p", approvers: [], startedAt: 0, home: "here", endsBy: 1 },
     want: Object.keys(ageInDays),
   },
 ])("$name", async ({ attempt, want }) => {

@@ -58,6 +58,7 @@ test.each([
 });
 
 const lost = Object.assign(new Error("db.internal is gone"), { code: "CONNECTION_LOST" });
+const coded = (code) => Object.assign(new Error("x"), { code });
 const applying = { attempt: { endsBy: Infinity } };
 
 function jobOf(run) {
@@ -70,6 +71,18 @@ test.each([
   { name: "a /cancel", error: new Interrupted("cancel"), want: "cancelled" },
   { name: "a lost database", error: lost, run: { failures: 15 }, want: "retry" },
   { name: "one that stays lost", error: lost, run: { failures: 16 }, want: "failed" },
+  ...["ENOENT", "SQLITE_CONSTRAINT_UNIQUE", "23505"].map((code) => ({
+    name: `a bug with the code ${code}`,
+    error: coded(code),
+    run: { failures: 2 },
+    want: "failed",
+  })),
+  ...["ENOSPC", "SQLITE_FULL", "57P01", "ECONNRESET"].map((code) => ({
+    name: `an outage with the code ${code}`,
+    error: coded(code),
+    run: { failures: 2 },
+    want: "retry",
+  })),
   { name: "a bug", error: new TypeError("x"), run: { failures: 1 }, want: "retry" },
   { name: "a bug that stays", error: new TypeError("x"), run: { failures: 2 }, want: "failed" },
   { name: "anything while tofu may run", error: new TypeError("x"), run: { failures: 99, ...applying }, want: "retry" },

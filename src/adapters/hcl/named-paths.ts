@@ -2,7 +2,7 @@ import type { Node } from "web-tree-sitter";
 import { concatenate, type HclFile, type Template, unknown } from "../../core/roots/hcl-file.ts";
 import { argumentsOf, itemsOf, partsOf, templatesOf } from "./templates.ts";
 
-type NamedPaths = Pick<HclFile, "reads" | "mentions">;
+type NamedPaths = Pick<HclFile, "reads" | "listings" | "mentions">;
 
 const readingFunction = String.raw`(?:core::)?(?:templatefile|file(?:exists|set|md5|(?:base64)?(?:sha\d+)?))`;
 const readingKey = "source_dir|source_file";
@@ -41,6 +41,7 @@ export function addNamedPaths(
       addKeyedPaths(found, key[1] ?? "path", values);
     } else if (matchAt(startsRead, text, startIndex) && node.type === "function_call") {
       found.reads.push(...pathsReadBy(node));
+      if (/file(set|exists)$/.test(node.firstNamedChild?.text ?? "")) found.listings.push(...pathsReadBy(node));
     } else if (matchAt(startsString, text, startIndex) && looksLikePath.test(text.slice(startIndex, node.endIndex))) {
       addKeyedPaths(found, "", templatesOf(node));
     }
@@ -52,6 +53,7 @@ export function addKeyedPaths(found: NamedPaths, key: string, values: readonly T
   const role = roles.find(({ keys }) => keys.test(key))?.name;
   for (const value of values) {
     if (role === "folder" && !value.includes(unknown)) found.reads.push(value);
+    if (key === "source_dir") found.listings.push(value);
     if (role === "read") found.reads.push(value);
     else if (role === "path" || role === "folder" || /^(\.\.?\/|\$\{path\.)/.test(value)) found.mentions.push(value);
     for (const word of value.split(/[\s"'`;|&<>()=,@]+/)) {

@@ -88,6 +88,16 @@ function call(node: Node, inner: (child: Node | undefined) => Template[]): Templ
     case "pathexpand":
     case "tostring":
       return inner(first);
+    // Terragrunt's. Each gives a unit's directory or one above it.
+    case "get_repo_root":
+    case "get_path_to_repo_root":
+    case "get_terragrunt_dir":
+    case "get_original_terragrunt_dir":
+    case "get_parent_terragrunt_dir":
+    case "path_relative_from_include":
+      return ["${path.root}"];
+    case "find_in_parent_folders":
+      return concatenate([["${path.root}/"], first ? inner(first) : ["terragrunt.hcl"]]);
     case "dirname":
       return concatenate([inner(first), ["/.."]]);
     case "format": {

@@ -12,6 +12,8 @@ export function readTerragrunt(text: string, withSyntax: WithSyntax): HclFile {
     withSyntax(text, (top) => {
       const strings = top.descendantsOfType(["string_lit", "quoted_template", "function_call"]);
       file.mentions = [...new Set(strings.flatMap((node) => templatesOf(node)))];
+      const sources = top.descendantsOfType("attribute").filter((node) => node.firstNamedChild?.text === "source");
+      file.calls = sources.map((node) => ({ name: "source", sources: templatesOf(partsOf(node).at(-1)) }));
       for (const block of top.descendantsOfType("block").filter((node) => node.firstNamedChild?.text === "locals")) {
         for (const attribute of partsOf(partsOf(block).find(({ type }) => type === "body"))) {
           file.locals.push([attribute.firstNamedChild?.text ?? "", templatesOf(partsOf(attribute).at(-1))]);

@@ -26,7 +26,8 @@ export async function discoverRoots(
   { baseBranch }: { baseBranch?: string } = {},
 ): Promise<Discovery> {
   const snapshot = takeSnapshot(await readContents(tree, config));
-  const located = locateRoots(snapshot, baseBranch === undefined ? config : onBranch(config, baseBranch));
+  const onThisBranch = baseBranch === undefined ? config : onBranch(config, baseBranch);
+  const located = locateRoots(snapshot, onThisBranch);
   const predecessors = findPredecessors(located);
 
   let inputCount = 0;
@@ -37,7 +38,7 @@ export async function discoverRoots(
     throw new UserError(md`Together, the roots use modules and files more than ${maxInputs} times.`, { next });
   };
   const unplannable: UnplannableFacts[] = [];
-  for await (const found of takingTurns(findUnplannable(snapshot, config, located))) {
+  for await (const found of takingTurns(findUnplannable(snapshot, config.branches ? config : onThisBranch, located))) {
     unplannable.push(found);
     count(found.inputs);
   }

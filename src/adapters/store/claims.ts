@@ -1,6 +1,7 @@
 import type { PullRef } from "../../core/model/pull.ts";
 import type { Run } from "../../core/model/run.ts";
-import { toRun } from "./runs.ts";
+import { columnsOf, repoName } from "./repos.ts";
+import { selectRuns, toRun } from "./runs.ts";
 import type { Db } from "./schema.ts";
 import type { WorkerId } from "./workers.ts";
 
@@ -30,17 +31,18 @@ export async function laneHeads(db: Db, worker: WorkerId, busyWith: ReadonlySet<
     .groupBy("lane");
   const rows = await db
     .selectFrom("runs")
-    .select(["id", "repo", "kind", "state", "starts", "interrupt", "worker", "not_before", "home", "attempt_ends_by"])
+    .select(["id", "effect", "state", "starts", "interrupt", "worker", "not_before", "server_dir", "attempt_ends_by"])
+    .select(repoName("runs").as("repo"))
     .where("seq", "in", firsts)
     .orderBy("seq")
     .execute();
   const now = Date.now();
   return rows.map(({ id, repo, state, starts, ...row }) => {
     // Only the machine that started an apply can see whether it still runs.
-    const mayRunElsewhere = row.home !== worker.home && (row.attempt_ends_by ?? 0) > now;
+    const mayRunElsewhere = row.server_dir !== worker.home && (row.attempt_ends_by ?? 0) > now;
     // A run is ours and not in hand when the database failed as we claimed or ended it.
     const isFree = !busyWith.has(id) && (state === "queued" || row.worker === worker.id);
-    const isUrgent = row.kind === "cancel" || row.interrupt === "cancel" || row.attempt_ends_by !== null;
+    const isUrgent = row.effect === "cancels" || row.interrupt === "cancel" || row.attempt_ends_by !== null;
     return { id, repo, state, starts, isUrgent, isReady: isFree && row.not_before <= now && !mayRunElsewhere };
   });
 }
@@ -52,22 +54,21 @@ export async function claimRun(tx: Db, { id, state, starts }: LaneHead, worker: 
     .set((run) => ({
       state: "running",
       worker: worker.id,
-      home: worker.home,
+      server_dir: worker.home,
       starts: run("starts", "+", 1),
       started_at: run.fn.coalesce("started_at", run.val(Date.now())),
       interrupt: run.fn("nullif", ["interrupt", run.val("restart")]),
     }))
     .where((where) => where.and({ id, state, starts }))
     .returningAll()
+    .returning(repoName("runs").as("repo"))
     .executeTakeFirst();
   return row && toRun(row);
 }
 
 /** The run as it is stored, if the worker that claimed it still has it. */
 export async function claimedRun(db: Db, { id, starts }: Run): Promise<Run> {
-  const row = await db
-    .selectFrom("runs")
-    .selectAll()
+  const row = await selectRuns(db)
     .where((where) => where.and({ id, starts, state: "running" }))
     .executeTakeFirst();
   if (!row) throw new ClaimLostError();
@@ -93,11 +94,10 @@ export async function interruptsOf(db: Db, ids: readonly string[]): Promise<Pick
 }
 
 export async function unfinishedRuns(db: Db, ref?: PullRef): Promise<Run[]> {
-  const rows = await db
-    .selectFrom("runs")
-    .selectAll()
+  const key = ref ? await columnsOf(db, ref) : {};
+  const rows = await selectRuns(db)
     .where("state", "in", ["queued", "running"])
-    .where((where) => where.and({ repo: ref?.repo, pull: ref?.number }))
+    .where((where) => where.and(key))
     .orderBy("seq")
     .execute();
   return rows.map(toRun);

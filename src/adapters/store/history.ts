@@ -1,23 +1,24 @@
-import type { PullSnapshot, OriginalComment } from "../../core/model/history.ts";
-import type { ForgeTime, PullRef } from "../../core/model/pull.ts";
+import { type History, originalCommentSchema, pullSnapshotSchema, tamperingSchema } from "../../core/model/history.ts";
+import type { PullRef } from "../../core/model/pull.ts";
 import { digestOf } from "../../core/text/digest.ts";
-import { type Db, fromJson, type Tables } from "./schema.ts";
+import { type Document, storedAs } from "./documents.ts";
+import { addedColumnsOf, columnsOf } from "./repos.ts";
+import type { Db, Tables } from "./schema.ts";
 
-/** Someone else edited or deleted a comment of ours. */
-export type Tampering = { commentId: number; by: string; at: ForgeTime };
+const snapshot = storedAs("snapshot", pullSnapshotSchema);
+const original = storedAs("original comment", originalCommentSchema);
+const tampering = storedAs("tampering", tamperingSchema);
 
-export type History = { snapshots: PullSnapshot[]; originals: OriginalComment[]; tamperings: Tampering[] };
+type Kind = Tables["history"]["kind"];
 
-/** What is stored stays: a repeat, or a later version of a statement, changes nothing. */
+/** What is stored stays: a repeat, or a later version of a comment, changes nothing. */
 export async function addHistory(tx: Db, ref: PullRef, history: Partial<History>): Promise<void> {
-  const row = (kind: Tables["history"]["kind"], value: object, key?: string): Tables["history"] => {
-    const json = JSON.stringify(value);
-    return { repo: ref.repo, pull: ref.number, kind, key: key ?? digestOf(json), json };
-  };
+  const common = { ...(await addedColumnsOf(tx, ref)), created_at: Date.now() };
+  const row = (kind: Kind, json: string, key = digestOf(json)): Tables["history"] => ({ ...common, kind, key, json });
   const rows = [
-    ...(history.snapshots ?? []).map((sighting) => row("sighting", sighting)),
-    ...(history.tamperings ?? []).map((tampering) => row("tampering", tampering)),
-    ...(history.originals ?? []).map((statement) => row("statement", statement, `${statement.source} ${statement.id}`)),
+    ...(history.snapshots ?? []).map((one) => row("snapshot", snapshot.write(one))),
+    ...(history.tamperings ?? []).map((one) => row("tampering", tampering.write(one))),
+    ...(history.originals ?? []).map((one) => row("original", original.write(one), `${one.source} ${one.id}`)),
   ];
   for (const values of rows) {
     await tx
@@ -29,12 +30,17 @@ export async function addHistory(tx: Db, ref: PullRef, history: Partial<History>
 }
 
 export async function readHistory(db: Db, ref: PullRef): Promise<History> {
+  const key = await columnsOf(db, ref);
   const rows = await db
     .selectFrom("history")
     .select(["kind", "json"])
-    .where((where) => where.and({ repo: ref.repo, pull: ref.number }))
+    .where((where) => where.and(key))
     .execute();
-  const ofKind = <Value>(kind: Tables["history"]["kind"]): Value[] =>
-    rows.filter((row) => row.kind === kind).map((row) => fromJson<Value>(row.json));
-  return { snapshots: ofKind("sighting"), originals: ofKind("statement"), tamperings: ofKind("tampering") };
+  const all = <Value>(kind: Kind, document: Document<Value>): Value[] =>
+    rows.filter((row) => row.kind === kind).map((row) => document.read(row.json));
+  return {
+    snapshots: all("snapshot", snapshot),
+    originals: all("original", original),
+    tamperings: all("tampering", tampering),
+  };
 }

@@ -1,8 +1,8 @@
-import type { Selectable } from "kysely";
 import { isHeld, type RootLock } from "../../core/model/lock.ts";
 import { isSamePull, type PullRef } from "../../core/model/pull.ts";
 import { syncRun } from "../../core/model/run.ts";
 import { pullsPlanningState } from "./pulls.ts";
+import { addedColumnsOf, columnsOf, repoName } from "./repos.ts";
 import { addRun } from "./runs.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -11,16 +11,15 @@ export type LockRequest = Pick<RootLock, "location" | "rootName">;
 /** Ended ones too, by location. */
 export async function locksAt(db: Db, locations: readonly string[]): Promise<Map<string, RootLock>> {
   if (locations.length === 0) return new Map();
-  const rows = await db.selectFrom("locks").selectAll().where("location", "in", locations).execute();
+  const rows = await selectLocks(db).where("location", "in", locations).execute();
   return new Map(rows.map((row) => [row.location, toLock(row)]));
 }
 
 export async function heldLocks(db: Db, holder?: PullRef): Promise<RootLock[]> {
-  const rows = await db
-    .selectFrom("locks")
-    .selectAll()
+  const key = holder ? await columnsOf(db, holder) : {};
+  const rows = await selectLocks(db)
     .where("state", "in", ["held", "unsaved"])
-    .where((where) => where.and({ repo: holder?.repo, pull: holder?.number }))
+    .where((where) => where.and(key))
     .orderBy("location")
     .execute();
   return rows.map(toLock);
@@ -32,13 +31,14 @@ export async function takeLocks(tx: Db, holder: PullRef, wanted: readonly LockRe
     tx,
     wanted.map(({ location }) => location),
   );
+  const own = new Set((await heldLocks(tx, holder)).map(({ location }) => location));
   const inTheWay = [...locks.values()].filter(
-    (lock) => isHeld(lock) && (lock.state === "unsaved" || !isSamePull(lock.holder, holder)),
+    (lock) => isHeld(lock) && (lock.state === "unsaved" || !own.has(lock.location)),
   );
   if (inTheWay.length > 0) return inTheWay;
 
   for (const { location, rootName } of wanted) {
-    const values = { repo: holder.repo, pull: holder.number, root_name: rootName, changed_at: Date.now() };
+    const values = { ...(await addedColumnsOf(tx, holder)), root_name: rootName, changed_at: Date.now() };
     await tx
       .insertInto("locks")
       .values({ location, state: "held", ...values })
@@ -55,17 +55,22 @@ export type LockChange = Pick<RootLock, "location" | "holder"> & { from: RootLoc
 
 /** Does nothing, and says so, unless the lock stands as the caller saw it. When one ends, others plan again. */
 export async function changeLock(tx: Db, { location, holder, from, to }: LockChange): Promise<boolean> {
+  const key = await columnsOf(tx, holder);
   const result = await tx
     .updateTable("locks")
     .set({ state: to, changed_at: Date.now() })
-    .where((where) => where.and({ location, repo: holder.repo, pull: holder.number, state: from }))
+    .where((where) => where.and({ ...key, location, state: from }))
     .executeTakeFirstOrThrow();
   if (result.numUpdatedRows === 0n) return false;
   for (const ref of await pullsPlanningState(tx, location)) await addRun(tx, syncRun(ref));
   return true;
 }
 
-function toLock(row: Selectable<Tables["locks"]>): RootLock {
+function selectLocks(db: Db) {
+  return db.selectFrom("locks").selectAll().select(repoName("locks").as("repo"));
+}
+
+function toLock(row: Tables["locks"] & { repo: string }): RootLock {
   const holder = { repo: row.repo, number: row.pull };
   return { location: row.location, holder, rootName: row.root_name, state: row.state, changedAt: row.changed_at };
 }

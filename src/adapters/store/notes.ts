@@ -1,18 +1,8 @@
 import type { Db } from "./schema.ts";
 
-export type Note = { name: string; value: string; updatedAt: number };
-
 export async function readNote(db: Db, name: string): Promise<string | undefined> {
   const row = await db.selectFrom("notes").select("value").where("name", "=", name).executeTakeFirst();
   return row?.value;
-}
-
-export async function notesStartingWith(db: Db, prefix: string): Promise<Note[]> {
-  return db
-    .selectFrom("notes")
-    .select(["name", "value", "updated_at as updatedAt"])
-    .where("name", "like", `${prefix}%`)
-    .execute();
 }
 
 /** Undefined removes it. */

@@ -1,56 +1,79 @@
+import { z } from "zod";
 import type { PullRef } from "../../core/model/pull.ts";
 import { type PullRecord, stateLocations } from "../../core/model/record.ts";
-import { type Db, fromJson } from "./schema.ts";
+import { withCurrentNames } from "../../core/record/renames.ts";
+import { storedAs } from "./documents.ts";
+import { addedColumnsOf, columnsOf, readRenames, repoIdOf, repoName } from "./repos.ts";
+import type { Db } from "./schema.ts";
+
+const recordDocument = storedAs("record", z.custom<PullRecord>());
 
 export async function readRecord(db: Db, ref: PullRef): Promise<PullRecord | undefined> {
-  const row = await db
-    .selectFrom("pulls")
-    .select("record_json")
-    .where((where) => where.and({ repo: ref.repo, pull: ref.number }))
-    .executeTakeFirst();
-  return fromJson(row?.record_json);
+  const key = await columnsOf(db, ref);
+  const [record] = await toRecords(
+    db,
+    selectRecords(db).where((where) => where.and(key)),
+  );
+  return record;
+}
+
+/** The repository's other PRs, in any state, that were last seen with this head. */
+export async function pullsWithHead(db: Db, { ref, head }: PullRecord): Promise<PullRecord[]> {
+  const others = selectRecords(db)
+    .where("repo_id", "=", await repoIdOf(db, ref.repo))
+    .where("pull", "!=", ref.number);
+  return toRecords(db, others.where("head", "=", head).orderBy("pull"));
 }
 
 export async function saveRecord(tx: Db, record: PullRecord): Promise<void> {
-  const key = { repo: record.ref.repo, pull: record.ref.number };
+  const key = await addedColumnsOf(tx, record.ref);
+  const { state, head, baseBranch } = record;
   const values = {
-    state: record.state,
-    base_branch: record.baseBranch,
-    record_json: JSON.stringify(record),
+    state,
+    head,
+    base_branch: baseBranch,
+    record_json: recordDocument.write(record),
     updated_at: Date.now(),
   };
   await tx
     .insertInto("pulls")
     .values({ ...key, ...values })
-    .onConflict((conflict) => conflict.columns(["repo", "pull"]).doUpdateSet(values))
+    .onConflict((conflict) => conflict.columns(["repo_id", "pull"]).doUpdateSet(values))
     .execute();
-  for (const table of ["links", "stakes"] as const) {
+  for (const table of ["links", "pull_states"] as const) {
     await tx
       .deleteFrom(table)
       .where((where) => where.and(key))
       .execute();
   }
-  const stakes = record.state === "open" ? stateLocations(record).map((location) => ({ ...key, location })) : [];
-  if (stakes.length > 0) await tx.insertInto("stakes").values(stakes).execute();
-  const links = record.links.map(({ kind, ref }) => ({ ...key, kind, to_repo: ref.repo, to_pull: ref.number }));
-  if (links.length > 0) await tx.insertInto("links").values(links).execute();
+  const states = state === "open" ? stateLocations(record).map((location) => ({ ...key, location })) : [];
+  if (states.length > 0) await tx.insertInto("pull_states").values(states).execute();
+  for (const { kind, ref } of record.links) {
+    const to = await addedColumnsOf(tx, ref);
+    const link = tx.insertInto("links").values({ ...key, kind, to_repo_id: to.repo_id, to_pull: to.pull });
+    await link.onConflict((conflict) => conflict.doNothing()).execute();
+  }
 }
 
 export async function openPullsOf(db: Db, repo: string): Promise<(PullRef & { baseBranch: string })[]> {
   return db
     .selectFrom("pulls")
-    .select(["repo", "pull as number", "base_branch as baseBranch"])
-    .where((where) => where.and({ repo, state: "open" }))
+    .select([repoName("pulls").as("repo"), "pull as number", "base_branch as baseBranch"])
+    .where("repo_id", "=", await repoIdOf(db, repo))
+    .where("state", "=", "open")
     .execute();
 }
 
 /** Whether some open PR into this branch has a plan, which shows that leadline handles the branch. */
 export async function hasPlansInto(db: Db, repo: string, baseBranch: string): Promise<boolean> {
   const row = await db
-    .selectFrom("stakes")
-    .innerJoin("pulls", (join) => join.onRef("pulls.repo", "=", "stakes.repo").onRef("pulls.pull", "=", "stakes.pull"))
-    .select("stakes.pull")
-    .where((where) => where.and({ "pulls.repo": repo, "pulls.base_branch": baseBranch }))
+    .selectFrom("pull_states")
+    .innerJoin("pulls", (join) =>
+      join.onRef("pulls.repo_id", "=", "pull_states.repo_id").onRef("pulls.pull", "=", "pull_states.pull"),
+    )
+    .select("pulls.pull")
+    .where("pulls.repo_id", "=", await repoIdOf(db, repo))
+    .where("base_branch", "=", baseBranch)
     .limit(1)
     .executeTakeFirst();
   return row !== undefined;
@@ -58,16 +81,18 @@ export async function hasPlansInto(db: Db, repo: string, baseBranch: string): Pr
 
 /** The open PRs that have planned a root whose state lives here. */
 export async function pullsPlanningState(db: Db, location: string): Promise<PullRef[]> {
-  return db.selectFrom("stakes").select(["repo", "pull as number"]).where("location", "=", location).execute();
+  const refs = db.selectFrom("pull_states").select([repoName("pull_states").as("repo"), "pull as number"]);
+  return refs.where("location", "=", location).execute();
 }
 
 /** The trusted PRs whose descriptions name this one. */
 export async function pullsLinkingTo(db: Db, ref: PullRef, kind?: "companion"): Promise<PullRef[]> {
+  const to = await columnsOf(db, ref);
   return db
     .selectFrom("links")
-    .select(["repo", "pull as number"])
+    .select([repoName("links").as("repo"), "pull as number"])
     .distinct()
-    .where((where) => where.and({ to_repo: ref.repo, to_pull: ref.number, kind }))
+    .where((where) => where.and({ to_repo_id: to.repo_id, to_pull: to.pull, kind }))
     .orderBy("repo")
     .orderBy("pull")
     .execute();
@@ -77,22 +102,24 @@ export async function pullsLinkingTo(db: Db, ref: PullRef, kind?: "companion"): 
 export async function pullsWaitedFor(db: Db): Promise<PullRef[]> {
   return db
     .selectFrom("links")
-    .innerJoin("pulls", (join) => join.onRef("pulls.repo", "=", "links.repo").onRef("pulls.pull", "=", "links.pull"))
-    .select(["links.repo", "links.pull as number"])
+    .innerJoin("pulls", (join) =>
+      join.onRef("pulls.repo_id", "=", "links.repo_id").onRef("pulls.pull", "=", "links.pull"),
+    )
+    .select([repoName("links").as("repo"), "links.pull as number"])
     .distinct()
     .where((where) => where.and({ "links.kind": "companion", "pulls.state": "open" }))
     .execute();
 }
 
-/** The repository's other PRs, in any state, that were last seen with this head. */
-export async function pullsWithHead(db: Db, { ref, head }: PullRecord): Promise<PullRecord[]> {
-  const rows = await db
-    .selectFrom("pulls")
-    .select("record_json")
-    .where("repo", "=", ref.repo)
-    .where("pull", "!=", ref.number)
-    .where("record_json", "like", `%"head":"${head}"%`)
-    .orderBy("pull")
-    .execute();
-  return rows.map((row) => fromJson<PullRecord>(row.record_json)).filter((other) => other.head === head);
+function selectRecords(db: Db) {
+  return db.selectFrom("pulls").select(["record_json", "pull", repoName("pulls").as("repo")]);
+}
+
+async function toRecords(db: Db, query: ReturnType<typeof selectRecords>): Promise<PullRecord[]> {
+  const rows = await query.execute();
+  const renames = rows.length > 0 ? await readRenames(db) : new Map<string, string>();
+  return rows.map(({ record_json, repo, pull }) => ({
+    ...withCurrentNames(recordDocument.read(record_json), renames),
+    ref: { repo, number: pull },
+  }));
 }

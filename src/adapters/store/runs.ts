@@ -1,50 +1,81 @@
 import { randomBytes } from "node:crypto";
-import type { Selectable } from "kysely";
-import { type PullRef, pullKey } from "../../core/model/pull.ts";
-import { type Ask, laneOf, type NewRun, type Run, runKind } from "../../core/model/run.ts";
-import { readNote, writeNote } from "./notes.ts";
-import { type Db, fromJson, type Tables } from "./schema.ts";
+import type { Selectable, SelectQueryBuilder } from "kysely";
+import { z } from "zod";
+import { textSchema } from "../../core/model/fields.ts";
+import type { ApplyProgress } from "../../core/model/outcome.ts";
+import type { PullRef } from "../../core/model/pull.ts";
+import {
+  attemptSchema,
+  type NewRun,
+  type Request,
+  type Run,
+  requestSchema,
+  runKind,
+  runRootSchema,
+} from "../../core/model/run.ts";
+import { readIfAny, storedAs } from "./documents.ts";
+import { readNote } from "./notes.ts";
+import { addedColumnsOf, columnsOf, type PullColumns, repoIdOf, repoName } from "./repos.ts";
+import type { Db, Tables } from "./schema.ts";
 
 export type RunChanges = Partial<Pick<Run, "head" | "roots" | "remarks" | "outcome" | "progress">> & {
   attempt?: Run["attempt"] | null;
 };
 
+type Row = Selectable<Tables["runs"]> & { repo: string };
+
+const documents = {
+  request: storedAs("request", requestSchema),
+  attempt: storedAs("attempt", attemptSchema),
+  progress: storedAs("progress", z.custom<ApplyProgress>()),
+  roots: storedAs("list of roots", z.array(runRootSchema)),
+  remarks: storedAs("remark", textSchema),
+};
+
+/** How a run that did nothing in any root is told in a query. */
+export const noRoots = "[]";
+
 /** False if it adds nothing: it was stored before, or the same look at a PR or branch is still waiting. */
-export async function addRun(tx: Db, run: NewRun): Promise<boolean> {
-  const { ref, request, once } = run;
-  const row = { lane: laneOf(run), kind: runKind(request), request_json: JSON.stringify(request) };
-  if (request.kind !== "command" && (await joinWaiting(tx, run))) return false;
+export async function addRun(tx: Db, { ref, request, effect, isAudited, idempotencyKey }: NewRun): Promise<boolean> {
+  const key = await addedColumnsOf(tx, ref);
+  // Runs in one lane go one at a time, in order.
+  const ownLane = effect === "cancels" || request.kind === "drift" ? ` ${runKind(request)}` : "";
+  const lane = `${key.repo_id}#${key.pull}${ownLane}`;
+  if (request.kind !== "command" && (await joinWaiting(tx, lane, request))) return false;
+  const ask = request.kind === "command" ? request.ask : undefined;
   const added = await tx
     .insertInto("runs")
     .values({
-      ...row,
+      ...key,
       id: randomBytes(16).toString("hex"),
-      once,
-      repo: ref.repo,
-      pull: ref.number,
-      asker: request.kind === "command" ? request.ask.by.login : null,
+      idempotency_key: idempotencyKey && `${key.repo_id} ${idempotencyKey}`,
+      lane,
+      kind: runKind(request),
+      effect,
+      is_audited: isAudited ? 1 : 0,
+      request_json: documents.request.write(request),
+      asker: ask?.by.login,
       state: "queued",
-      interrupt: request.kind === "command" && (await isCancelled(tx, ref, request.ask)) ? "cancel" : null,
+      interrupt: ask && ask.commentId < (await cancelledUpTo(tx, key)) ? "cancel" : null,
       starts: 0,
       failures: 0,
       not_before: 0,
-      roots_json: "[]",
+      roots_json: noRoots,
       created_at: Date.now(),
     })
-    .onConflict((conflict) => conflict.column("once").doNothing())
+    .onConflict((conflict) => conflict.column("idempotency_key").doNothing())
     .returning("seq")
     .executeTakeFirst();
   return added !== undefined;
 }
 
 /** Whether the same look is waiting. It learns of a newer head, since that is where its statuses belong. */
-async function joinWaiting(tx: Db, run: NewRun): Promise<boolean> {
-  const { request } = run;
-  const json = JSON.stringify(request);
+async function joinWaiting(tx: Db, lane: string, request: Request): Promise<boolean> {
+  const json = documents.request.write(request);
   const waiting = await tx
     .selectFrom("runs")
     .select("seq")
-    .where((where) => where.and({ state: "queued", lane: laneOf(run), kind: request.kind }))
+    .where((where) => where.and({ state: "queued", lane, kind: request.kind }))
     .where("interrupt", "is", null)
     .$if(request.kind !== "sync", (query) => query.where("request_json", "=", json))
     .executeTakeFirst();
@@ -54,24 +85,26 @@ async function joinWaiting(tx: Db, run: NewRun): Promise<boolean> {
   return waiting !== undefined;
 }
 
-export async function findRun(db: Db, where: { id: string } | { once: string }): Promise<Run | undefined> {
-  const row = await db
-    .selectFrom("runs")
-    .selectAll()
-    .where((builder) => builder.and(where))
-    .executeTakeFirst();
+export async function isStored(db: Db, { ref, idempotencyKey }: NewRun): Promise<boolean> {
+  const key = `${await repoIdOf(db, ref.repo)} ${idempotencyKey}`;
+  return (
+    (await db.selectFrom("runs").select("seq").where("idempotency_key", "=", key).executeTakeFirst()) !== undefined
+  );
+}
+
+export async function findRun(db: Db, { id }: Pick<Run, "id">): Promise<Run | undefined> {
+  const row = await selectRuns(db).where("id", "=", id).executeTakeFirst();
   return row && toRun(row);
 }
 
 /** Newest first, without the routine looks at a PR that planned nothing. */
-export async function listRuns(db: Db, filter: Partial<PullRef> & { limit: number }): Promise<Run[]> {
-  const rows = await db
-    .selectFrom("runs")
-    .selectAll()
-    .where((where) => where.and({ repo: filter.repo, pull: filter.number }))
-    .where((where) => where.or([where("asker", "is not", null), where("roots_json", "!=", "[]")]))
+export async function listRuns(db: Db, { repo, number, limit }: Partial<PullRef> & { limit: number }): Promise<Run[]> {
+  const repo_id = repo && (await repoIdOf(db, repo));
+  const rows = await selectRuns(db)
+    .where((where) => where.and({ repo_id, pull: number }))
+    .where((where) => where.or([where("asker", "is not", null), where("roots_json", "!=", noRoots)]))
     .orderBy("seq", "desc")
-    .limit(filter.limit)
+    .limit(limit)
     .execute();
   return rows.map(toRun);
 }
@@ -84,10 +117,10 @@ export async function updateRun(tx: Db, id: string, changes: RunChanges): Promis
       id,
       head,
       outcome,
-      roots_json: roots && JSON.stringify(roots),
-      remarks_json: remarks && JSON.stringify(remarks),
-      progress_json: attempt === null ? null : progress && JSON.stringify(progress),
-      attempt_json: attempt && JSON.stringify(attempt),
+      roots_json: roots && (roots.length > 0 ? documents.roots.write(roots) : noRoots),
+      remarks_json: remarks && documents.remarks.write(remarks),
+      progress_json: attempt === null ? null : progress && documents.progress.write(progress),
+      attempt_json: attempt && documents.attempt.write(attempt),
       // Once tofu's result is stored, any server can carry on.
       attempt_ends_by: attempt && (attempt.outcome ? null : attempt.endsBy),
     })
@@ -100,78 +133,39 @@ export async function commandLoad(
   db: Db,
   { asker, ref, since }: { asker: string; ref: PullRef; since: number },
 ): Promise<{ recent: number; waiting: number }> {
+  const key = await columnsOf(db, ref);
   const theirs = db
     .selectFrom("runs")
     .select(({ fn }) => fn.countAll<number>().as("count"))
     .where("asker", "=", asker);
   const recent = await theirs
     .where("created_at", ">", since)
-    .where((where) => where.and({ repo: ref.repo, pull: ref.number }))
+    .where((where) => where.and(key))
     .executeTakeFirstOrThrow();
   const waiting = await theirs.where("state", "=", "queued").executeTakeFirstOrThrow();
   return { recent: recent.count, waiting: waiting.count };
 }
 
-/**
- * Marks the PR's unfinished runs that came before this `/cancel`, and gives them. Commands are ordered
- * by their comments, since webhooks can arrive in any order; one that is yet to arrive is marked when it does.
- */
-export async function cancelRunsBefore(tx: Db, cancel: Run): Promise<Run[]> {
-  const { ref } = cancel;
-  const rows = await tx
-    .selectFrom("runs")
-    .selectAll()
-    .where("state", "in", ["queued", "running"])
-    .where("lane", "in", [pullKey(ref), laneOf(cancel)])
-    .orderBy("seq")
-    .execute();
-  const runs = rows.map(toRun);
-  const place = runs.findIndex(({ id }) => id === cancel.id);
-  const cancelId = commentOf(cancel) ?? 0;
-  const earlier = runs.filter((run, index) => {
-    const commentId = commentOf(run) ?? cancelId;
-    return runKind(run.request) !== "cancel" && (commentId === cancelId ? index < place : commentId < cancelId);
-  });
-  for (const { id } of earlier) {
-    await tx.updateTable("runs").set({ interrupt: "cancel", not_before: 0 }).where("id", "=", id).execute();
-  }
-  if (cancelId > (await cancelledUpTo(tx, ref))) await writeNote(tx, cancelNote(ref), String(cancelId));
-  return earlier;
+/** The comment of the PR's last `/cancel`. */
+export async function cancelledUpTo(db: Db, key: PullColumns): Promise<number> {
+  return Number((await readNote(db, cancelNote(key))) ?? 0);
 }
 
-async function isCancelled(db: Db, ref: PullRef, { commentId }: Ask): Promise<boolean> {
-  return commentId < (await cancelledUpTo(db, ref));
+export function cancelNote({ repo_id, pull }: PullColumns): string {
+  return `cancelled ${repo_id}#${pull}`;
 }
 
-async function cancelledUpTo(db: Db, ref: PullRef): Promise<number> {
-  return Number((await readNote(db, cancelNote(ref))) ?? 0);
+export function selectRuns(db: Db): SelectQueryBuilder<Tables, "runs", Row> {
+  return db.selectFrom("runs").selectAll().select(repoName("runs").as("repo"));
 }
 
-function cancelNote(ref: PullRef): string {
-  return `cancelled ${pullKey(ref)}`;
-}
-
-function commentOf({ request }: Run): number | undefined {
-  return request.kind === "command" ? request.ask.commentId : undefined;
-}
-
-/** A run that has not yet said which head it plans may have read the old one. */
-export async function restartPlansOfOtherHeads(tx: Db, ref: PullRef, head: string): Promise<void> {
-  await tx
-    .updateTable("runs")
-    .set({ interrupt: "restart" })
-    .where((where) => where.and({ state: "running", lane: pullKey(ref) }))
-    .where("kind", "in", ["plan", "sync"])
-    .where((where) => where.or([where("head", "is", null), where("head", "!=", head)]))
-    .where("interrupt", "is", null)
-    .execute();
-}
-
-export function toRun(row: Selectable<Tables["runs"]>): Run {
+export function toRun(row: Row): Run {
   return {
     id: row.id,
     ref: { repo: row.repo, number: row.pull },
-    request: fromJson(row.request_json),
+    request: documents.request.read(row.request_json),
+    effect: row.effect,
+    isAudited: row.is_audited === 1,
     state: row.state,
     createdAt: row.created_at,
     startedAt: row.started_at ?? undefined,
@@ -180,10 +174,10 @@ export function toRun(row: Selectable<Tables["runs"]>): Run {
     failures: row.failures,
     interrupt: row.interrupt ?? undefined,
     head: row.head ?? undefined,
-    attempt: fromJson(row.attempt_json),
-    progress: fromJson(row.progress_json),
-    roots: fromJson(row.roots_json),
-    remarks: fromJson(row.remarks_json),
+    attempt: readIfAny(documents.attempt, row.attempt_json),
+    progress: readIfAny(documents.progress, row.progress_json),
+    roots: documents.roots.read(row.roots_json),
+    remarks: readIfAny(documents.remarks, row.remarks_json),
     outcome: row.outcome ?? undefined,
   };
 }

@@ -1,26 +1,40 @@
 import type { Generated, Kysely } from "kysely";
 import type { RootLock } from "../../core/model/lock.ts";
-import type { Run } from "../../core/model/run.ts";
+import type { Run, RunOutcome } from "../../core/model/run.ts";
+
+export type Dialect = "sqlite" | "postgres";
 
 /** The database itself, or one of its transactions. */
 export type Db = Kysely<Tables>;
 
-/** Times are milliseconds since 1970. A `json` column holds one value of the core's types. */
+/** Times are milliseconds since 1970. A `json` column holds one document. */
 export type Tables = {
+  /** `forge_id` is attached on first contact. A repository from format 1 has its name of that time as its `id`. */
+  repos: {
+    id: string;
+    name: string;
+    forge_id: string | null;
+    drift_schedule: string | null;
+    drift_since: number | null;
+  };
+  /** Every name that a repository has had, until another takes it. */
+  repo_names: { name: string; repo_id: string };
   runs: {
     seq: Generated<number>;
     id: string;
-    once: string | null;
-    repo: string;
+    idempotency_key: string | null;
+    repo_id: string;
     pull: number;
     lane: string;
     kind: string;
+    effect: Run["effect"];
+    is_audited: 0 | 1;
     asker: string | null;
     request_json: string;
     state: Run["state"];
     worker: string | null;
     /** The data folder in which its apply was started. */
-    home: string | null;
+    server_dir: string | null;
     starts: number;
     failures: number;
     not_before: number;
@@ -31,14 +45,14 @@ export type Tables = {
     progress_json: string | null;
     roots_json: string;
     remarks_json: string | null;
-    outcome: string | null;
+    outcome: RunOutcome | null;
     created_at: number;
     started_at: number | null;
     finished_at: number | null;
   };
   messages: {
     seq: Generated<number>;
-    repo: string;
+    repo_id: string;
     pull: number;
     lane: string;
     /** The comment or status that it writes. */
@@ -54,27 +68,36 @@ export type Tables = {
     created_at: number;
     receipt_json: string | null;
   };
-  pulls: { repo: string; pull: number; state: string; base_branch: string; record_json: string; updated_at: number };
-  links: { repo: string; pull: number; kind: string; to_repo: string; to_pull: number };
+  pulls: {
+    repo_id: string;
+    pull: number;
+    state: string;
+    head: string;
+    base_branch: string;
+    record_json: string;
+    updated_at: number;
+  };
+  links: { repo_id: string; pull: number; kind: string; to_repo_id: string; to_pull: number };
   /** Where the state of each root that a PR has planned lives. */
-  stakes: { repo: string; pull: number; location: string };
-  history: { repo: string; pull: number; kind: "sighting" | "statement" | "tampering"; key: string; json: string };
+  pull_states: { repo_id: string; pull: number; location: string };
+  history: {
+    repo_id: string;
+    pull: number;
+    kind: "snapshot" | "original" | "tampering";
+    key: string;
+    json: string;
+    created_at: number;
+  };
   locks: {
     location: string;
-    repo: string;
+    repo_id: string;
     pull: number;
     root_name: string;
     state: RootLock["state"];
     changed_at: number;
   };
-  secrets: { repo: string; pull: number; name: string; sealed: Uint8Array };
-  workers: { id: string; home: string; seen_at: number };
-  /** Small facts that belong to no PR, such as a repository's drift schedule. */
+  secrets: { repo_id: string; pull: number; name: string; sealed: Uint8Array };
+  workers: { id: string; server_dir: string; seen_at: number };
+  /** Small facts with no table of their own, such as when a chore was last done. */
   notes: { name: string; value: string; updated_at: number };
 };
-
-export function fromJson<Value>(json: string): Value;
-export function fromJson<Value>(json: string | null | undefined): Value | undefined;
-export function fromJson<Value>(json: string | null | undefined): Value | undefined {
-  return typeof json === "string" ? (JSON.parse(json) as Value) : undefined;
-}

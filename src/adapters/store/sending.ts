@@ -1,15 +1,18 @@
-import type { Message } from "../../core/model/message.ts";
-import type { Receipt } from "./outbox.ts";
-import { type Db, fromJson } from "./schema.ts";
+import type { Message, Receipt } from "../../core/model/message.ts";
+import { messageDocument } from "./outbox.ts";
+import { receiptDocument } from "./receipts.ts";
+import { repoName } from "./repos.ts";
+import type { Db } from "./schema.ts";
 
 /** `busyWith` are the messages that this worker has in hand. */
 export type Sender = { worker: string; busyWith: ReadonlySet<number>; limit: number };
 
 export type Due = { seq: number; tries: number };
 
-export type Sending = Due & { message: Message; createdAt: number };
+/** `read` throws if the message is damaged, which must stop no other. */
+export type Sending = Due & { read(): Message; createdAt: number };
 
-export type Delivery =
+export type SendResult =
   { state: "sent"; receipt?: Receipt } | { state: "dropped" } | { state: "waiting"; delayMs: number };
 
 /** After this many tries, a comment no longer holds up its PR's statuses, nor a status its comments. */
@@ -25,7 +28,7 @@ export async function dueMessages(db: Db, { worker, busyWith, limit }: Sender): 
     .groupBy("lane");
   const heads = await db
     .selectFrom("messages")
-    .select(["seq", "tries", "lane", "repo", "pull", "state", "worker", "not_before"])
+    .select(["seq", "tries", "lane", "repo_id", "pull", "state", "worker", "not_before"])
     .where("seq", "in", firsts)
     .orderBy("seq")
     .execute();
@@ -34,7 +37,7 @@ export async function dueMessages(db: Db, { worker, busyWith, limit }: Sender): 
   const busyPulls = new Set<string>();
   const due: Due[] = [];
   for (const { seq, tries, ...head } of heads) {
-    const place = head.lane.startsWith("react ") ? head.lane : `${head.repo}#${head.pull}`;
+    const place = head.lane.startsWith("react ") ? head.lane : `${head.repo_id}#${head.pull}`;
     // A message is ours and not in hand when the database failed as we claimed or settled it.
     const isFree = !busyWith.has(seq) && (head.state === "waiting" || head.worker === worker);
     if (isFree && head.not_before <= now && !busyPulls.has(place)) due.push({ seq, tries });
@@ -53,26 +56,26 @@ export async function claimMessages(tx: Db, due: readonly Due[], worker: string)
     .set((message) => ({ state: "sending", worker, tries: message("tries", "+", 1) }))
     .where((where) => where.or(due.map((one) => where.and(one))))
     .where("state", "in", ["waiting", "sending"])
-    .returning(["seq", "message_json", "tries", "created_at"])
+    .returning(["seq", "message_json", "tries", "created_at", "pull", repoName("messages").as("repo")])
     .execute();
-  return rows.flatMap(({ seq, tries, ...row }) => {
-    const message = fromJson<Message>(row.message_json);
-    return message ? [{ seq, tries, message, createdAt: row.created_at }] : [];
+  return rows.map(({ seq, tries, repo, pull, ...row }) => {
+    const read = (): Message => ({ ...messageDocument.read(row.message_json ?? ""), ref: { repo, number: pull } });
+    return { seq, tries, read, createdAt: row.created_at };
   });
 }
 
 /** False if it came too late: another worker has sent the message, or is trying to while this one failed. */
-export async function settleMessage(tx: Db, { seq, tries }: Sending, delivery: Delivery): Promise<boolean> {
-  const receipt = delivery.state === "sent" && delivery.receipt ? JSON.stringify(delivery.receipt) : null;
+export async function settleMessage(tx: Db, { seq, tries }: Sending, result: SendResult): Promise<boolean> {
+  const receipt = result.state === "sent" && result.receipt ? receiptDocument.write(result.receipt) : null;
   const changes =
-    delivery.state === "waiting"
-      ? { not_before: Date.now() + delivery.delayMs }
+    result.state === "waiting"
+      ? { not_before: Date.now() + result.delayMs }
       : { message_json: null, receipt_json: receipt };
-  const result = await tx
+  const updated = await tx
     .updateTable("messages")
-    .set({ state: delivery.state, worker: null, ...changes })
-    .where((where) => where.and({ seq, tries: delivery.state === "sent" ? undefined : tries }))
+    .set({ state: result.state, worker: null, ...changes })
+    .where((where) => where.and({ seq, tries: result.state === "sent" ? undefined : tries }))
     .where("state", "!=", "sent")
     .executeTakeFirstOrThrow();
-  return result.numUpdatedRows > 0n;
+  return updated.numUpdatedRows > 0n;
 }

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { md, prose } from "../../core/text/text.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";
-import { assertFormat, type Dialect, migrate } from "./migrations.ts";
-import type { Db } from "./schema.ts";
+import { assertFormat, migrate } from "./migrations.ts";
+import type { Db, Dialect } from "./schema.ts";
 import { connectSqlite } from "./sqlite.ts";
 
 export type Store = {

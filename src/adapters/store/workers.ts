@@ -10,10 +10,14 @@ export async function beat(tx: Db, worker: WorkerId): Promise<Pulse[]> {
   const seen = { seen_at: Date.now() };
   await tx
     .insertInto("workers")
-    .values({ ...worker, ...seen })
+    .values({ id: worker.id, server_dir: worker.home, ...seen })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(seen))
     .execute();
-  return tx.selectFrom("workers").select(["id", "home", "seen_at as seenAt"]).where("id", "!=", worker.id).execute();
+  return tx
+    .selectFrom("workers")
+    .select(["id", "server_dir as home", "seen_at as seenAt"])
+    .where("id", "!=", worker.id)
+    .execute();
 }
 
 /** Forgets these workers, and puts back the work that no known worker holds. */

@@ -1,5 +1,5 @@
-import { parseSignals, type Signal } from "../commands/signals.ts";
-import type { OriginalComment } from "../model/history.ts";
+import { parseSignals } from "../commands/signals.ts";
+import type { OriginalComment, Signal } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
 import type { Comment, Review } from "../model/pull.ts";
 import { digestOf } from "../text/digest.ts";

@@ -1,6 +1,16 @@
+import { z } from "zod";
+import { type RootSelector, rootSelectorSchema } from "../model/command.ts";
 import { md, type Text } from "../text/text.ts";
-import { UserError } from "../text/user-error.ts";
-import type { RootSelector } from "./command.ts";
+import type { UserError } from "../text/user-error.ts";
+
+/** Makes an error whose next step is the command's usage. */
+type Refuse = (reason: Text) => UserError;
+
+/** A command's name, and the rest of its line. */
+export type Typed = { name: string; rest: string; refuse: Refuse };
+
+export const rootsSchema = z.object({ roots: z.array(rootSelectorSchema) });
+export type Roots = z.infer<typeof rootsSchema>;
 
 export type Arguments = { words: string[]; dirs: string[]; projects: string[]; workspace?: string; flags: string[] };
 
@@ -24,12 +34,24 @@ export function splitWords(text: string): string[] {
   );
 }
 
-/** `usage` is the next step of each error. */
-export function readArguments(typed: readonly string[], usage: Text): Arguments {
+export function readRoots(typed: Typed): Roots {
+  return { roots: readOptions(typed).roots };
+}
+
+export function readOptions({ name, rest, refuse }: Typed, knownFlags: readonly string[] = []): Arguments & Roots {
+  const found = readArguments(splitWords(rest), refuse);
+  const flag = found.flags.find((typed) => !knownFlags.includes(typed));
+  if (flag) throw refuse(md`${`/${name}`} has no option ${flag}.`);
+  const roots = selectorsOf(found);
+  if (found.workspace !== undefined && roots.length === 0) throw refuse(md`A workspace needs a root to go with it.`);
+  return { ...found, roots };
+}
+
+export function readArguments(typed: readonly string[], refuse: Refuse): Arguments {
   const found: Arguments = { words: [], dirs: [], projects: [], flags: [] };
   const rest = typed.values();
   for (const word of rest) {
-    if (word === "") throw new UserError(md`An argument is empty.`, { next: usage });
+    if (word === "") throw refuse(md`An argument is empty.`);
     if (!word.startsWith("-")) {
       found.words.push(word);
       continue;
@@ -41,10 +63,10 @@ export function readArguments(typed: readonly string[], usage: Text): Arguments 
       continue;
     }
     const value = attached ?? rest.next().value;
-    if (!value || value.startsWith("-")) throw new UserError(md`${name} needs a value.`, { next: usage });
+    if (!value || value.startsWith("-")) throw refuse(md`${name} needs a value.`);
     if (target !== "workspace") found[target].push(value);
     else if (found.workspace === undefined) found.workspace = value;
-    else throw new UserError(md`${name} is given twice.`, { next: usage });
+    else throw refuse(md`${name} is given twice.`);
   }
   return found;
 }

@@ -1,7 +1,7 @@
 import { md, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import { type Arguments, readArguments, selectorsOf, splitWords } from "./arguments.ts";
-import type { Command, RootSelector } from "./command.ts";
+import type { Command, RootSelector } from "../model/command.ts";
 import { nearMiss } from "./near-miss.ts";
 
 const unsupported = new Map<string, Text>([
@@ -35,7 +35,7 @@ function command(name: "plan" | "apply" | "unlock", rest: readonly string[]): Co
   const usage = md`${`atlantis ${name}`} takes ${"-d DIR"} and ${"-w WORKSPACE"}, or ${"-p PROJECT"}.`;
   const refuse = (reason: Text): UserError => new UserError(reason, { next: usage });
   if (rest.includes("--")) throw refuse(md`leadline passes nothing after ${"--"} on to tofu.`);
-  const args = readArguments(rest, usage);
+  const args = readArguments(rest, refuse);
   const [flag] = args.flags;
   if (flag === "-h" || flag === "--help") return { name: "help" };
   if (flag) throw refuse(md`leadline does not support the option ${flag}.`);

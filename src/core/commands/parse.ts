@@ -3,18 +3,22 @@ import { visibleLines } from "../markdown/visible-lines.ts";
 import { md, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import { atlantisCommand } from "./atlantis.ts";
-import type { Command } from "./command.ts";
-import { slashCommand } from "./slash.ts";
+import type { Command } from "../model/command.ts";
+import { type CommandWords, slashCommand } from "./slash.ts";
 
-const maxCommands = 10;
+export const maxCommands = 10;
 const maxLineLength = 4000;
 
 /** The commands that a reader of this comment sees, in order and each once. */
-export function parseCommands(body: string, { atlantis = false }: { atlantis?: boolean } = {}): Command[] {
+export function parseCommands(
+  body: string,
+  known: readonly CommandWords[],
+  { atlantis = false }: { atlantis?: boolean } = {},
+): Command[] {
   // Atlantis takes a comment that is one code span, since its own comments show commands that way.
   const comment = (atlantis && /^`(atlantis [^`\n]*)`$/i.exec(body.trim())?.[1]) || body;
   const read = (line: string): Command[] => {
-    const command = readLine(line, atlantis);
+    const command = readLine(line, known, atlantis);
     return command ? [command] : [];
   };
   const isForUs = (line: string): boolean => read(line.replace(/[<\\&].*/, "").trim()).length > 0;
@@ -41,14 +45,12 @@ function couldBeCommand({ source, quote, isFolded, listDepth }: VisibleLine): bo
   return quote === "none" && !isFolded && (listDepth > 0 ? /^[/a]/i : /^ {0,3}[/a]/i).test(source);
 }
 
-function readLine(line: string, atlantis: boolean): Command | undefined {
-  const parse = line.startsWith("/")
-    ? slashCommand
-    : atlantis && /^atlantis(\s|$)/i.test(line)
-      ? atlantisCommand
-      : undefined;
+function readLine(line: string, known: readonly CommandWords[], atlantis: boolean): Command | undefined {
+  const isAtlantis = atlantis && /^atlantis(\s|$)/i.test(line);
+  if (!isAtlantis && !line.startsWith("/")) return undefined;
   try {
-    const command = parse?.(line.slice(0, maxLineLength));
+    const start = line.slice(0, maxLineLength);
+    const command = isAtlantis ? atlantisCommand(start) : slashCommand(start, known);
     if (!command || line.length <= maxLineLength) return command;
     return invalid(md`This command is longer than ${maxLineLength} characters.`, md`Shorten it.`);
   } catch (error) {

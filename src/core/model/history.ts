@@ -1,26 +1,47 @@
-import type { Signal } from "../commands/signals.ts";
-import type { ForgeTime, Person } from "./pull.ts";
+import { z } from "zod";
+import { strings, textSchema } from "./fields.ts";
+import { personSchema } from "./pull.ts";
 
-/** How a PR stood at one time, from a webhook or from our own read. They may be stored in any order. */
-export type PullSnapshot = {
-  at: ForgeTime;
-  head: string;
-  baseBranch: string;
+/** How a PR stood at one time by the forge's clock, from a webhook or our own read. They may be stored in any order. */
+export const pullSnapshotSchema = z.object({
+  at: z.number(),
+  head: z.string(),
+  baseBranch: z.string(),
   /** Sorted, each as `KIND owner/repo#1`. */
-  links: string[];
+  links: strings,
   /** Who put this head there, by a push or by opening the PR. */
-  by?: Person;
+  by: personSchema.optional(),
   /** The head that the push replaced. */
-  before?: string;
-};
+  before: z.string().optional(),
+});
+export type PullSnapshot = z.infer<typeof pullSnapshotSchema>;
 
-/** A comment or review as it was first written. Anyone with write access can change what GitHub lists later. */
-export type OriginalComment = {
-  source: "comment" | "review";
-  id: number;
-  by: string;
-  at: ForgeTime;
-  signals: Signal[];
+const signalSchema = z.discriminatedUnion("name", [
+  /** `planIds` are in lower case, and each may be a prefix of 8 or more digits. None means whatever is shown. */
+  z.object({ name: z.literal("approve"), planIds: strings }),
+  /** Looks like an approval and is not one. It neither gives nor withdraws anything. */
+  z.object({ name: z.literal("inexact-approve"), reason: textSchema, next: textSchema }),
+  z.object({ name: z.enum(["withdraw", "hold", "unhold"]) }),
+]);
+export type Signal = z.infer<typeof signalSchema>;
+
+/** A comment or review as it was first written. Anyone with write access can change what the forge lists later. */
+export const originalCommentSchema = z.object({
+  source: z.enum(["comment", "review"]),
+  id: z.number(),
+  by: z.string(),
+  at: z.number(),
+  signals: z.array(signalSchema),
   /** Of its body. */
-  digest: string;
+  digest: z.string(),
+});
+export type OriginalComment = z.infer<typeof originalCommentSchema>;
+
+/** Someone else edited or deleted a comment of ours. */
+export const tamperingSchema = z.object({ commentId: z.number(), by: z.string(), at: z.number() });
+
+export type History = {
+  snapshots: PullSnapshot[];
+  originals: OriginalComment[];
+  tamperings: z.infer<typeof tamperingSchema>[];
 };

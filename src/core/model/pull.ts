@@ -1,12 +1,15 @@
+import { z } from "zod";
 import { code, own, type Text } from "../text/text.ts";
 
 /** `repo` is `owner/name` in lower case, as every login here is. */
-export type PullRef = { repo: string; number: number };
+export const pullRefSchema = z.object({ repo: z.string(), number: z.int() });
+export type PullRef = z.infer<typeof pullRefSchema>;
 
 /** Milliseconds since 1970 by GitHub's clock, which is never compared with ours to decide an approval. */
 export type ForgeTime = number;
 
-export type Person = { login: string; isBot: boolean };
+export const personSchema = z.object({ login: z.string(), isBot: z.boolean() });
+export type Person = z.infer<typeof personSchema>;
 
 /** `id` is the forge's own, which outlasts a rename or a transfer. */
 export type Repository = { id: string; name: string; defaultBranch: string; isPrivate: boolean; cloneUrl: string };
@@ -51,14 +54,13 @@ export type Review = {
 
 export type Push = { before: string; after: string; by: Person; at: ForgeTime };
 
-export type StatusContext = "leadline/plan" | "leadline/apply" | "leadline/companion";
-
-export type Status = {
-  context: StatusContext;
-  state: "pending" | "success" | "failure" | "error";
-  description: string;
-  url?: string;
-};
+export const statusSchema = z.object({
+  context: z.enum(["leadline/plan", "leadline/apply", "leadline/companion"]),
+  state: z.enum(["pending", "success", "failure", "error"]),
+  description: z.string(),
+  url: z.string().optional(),
+});
+export type Status = z.infer<typeof statusSchema>;
 
 export function pullKey({ repo, number }: PullRef): string {
   return `${repo}#${number}`;

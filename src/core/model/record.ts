@@ -7,7 +7,7 @@ import type { Cause } from "../roots/unplannable.ts";
 import type { Text } from "../text/text.ts";
 import type { Pull, PullRef } from "./pull.ts";
 import type { Root } from "./root.ts";
-import type { Ask } from "./run.ts";
+import type { Ask } from "./command.ts";
 
 /** What leadline knows of one PR. Only that PR's own runs write it, one at a time. */
 export type PullRecord = {

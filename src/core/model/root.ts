@@ -1,17 +1,21 @@
+import { z } from "zod";
+import { strings } from "./fields.ts";
+
 /** A directory that tofu runs in, with one workspace. Paths are relative to the repository, whose top is `.`. */
-export type Root = {
-  dir: string;
+export const rootSchema = z.object({
+  dir: z.string(),
   /** What comments call it and commands take: the configured name, or else the directory. Unique in a repository. */
-  name: string;
-  workspace: string;
+  name: z.string(),
+  workspace: z.string(),
   /** Relative to `dir`, as tofu's `-var-file` takes them. */
-  varFiles: string[];
+  varFiles: strings,
   /** As tofu's `-backend-config` takes them: `KEY=VALUE`, or a file relative to `dir`. */
-  backendConfig: string[];
+  backendConfig: strings,
   /** Names of the roots that are applied before this one. */
-  after: string[];
-  isOptIn: boolean;
-};
+  after: strings,
+  isOptIn: z.boolean(),
+});
+export type Root = z.infer<typeof rootSchema>;
 
 /** A tofu or terraform executable that the operator installed. */
 export type Engine = { kind: "tofu" | "terraform"; version: string; path: string };

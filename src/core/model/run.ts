@@ -1,25 +1,50 @@
-import type { Command } from "../commands/command.ts";
+import { z } from "zod";
 import type { Verification } from "../checks/verification.ts";
 import type { RootReport } from "../report/plan/comment.ts";
 import type { Text } from "../text/text.ts";
-import type { ApplyOutcome, ApplyProgress } from "./outcome.ts";
-import { type ForgeTime, type Person, type PullRef, pullKey } from "./pull.ts";
+import { askSchema, commandSchema } from "./command.ts";
+import { strings, textSchema } from "./fields.ts";
+import type { ApplyProgress } from "./outcome.ts";
+import type { PullRef } from "./pull.ts";
 
-export type Ask = { by: Person; commentId: number; at: ForgeTime };
-
-export type Request =
+export const requestSchema = z.discriminatedUnion("kind", [
   /** `isAtlantis`: written in Atlantis's words, so it counts only where the repository's config says so. */
-  | { kind: "command"; command: Command; ask: Ask; isAtlantis: boolean }
+  z.object({ kind: z.literal("command"), command: commandSchema, ask: askSchema, isAtlantis: z.boolean() }),
   /** Something happened to a PR: bring its plans, gates and statuses up to date. */
-  | { kind: "sync"; head?: string }
+  z.object({ kind: z.literal("sync"), head: z.string().optional() }),
   /** A branch moved: look again at the PRs into it. */
-  | { kind: "branch" }
-  | { kind: "drift"; roots?: string[] };
+  z.object({ kind: z.literal("branch") }),
+  z.object({ kind: z.literal("drift"), roots: strings.optional() }),
+]);
+export type Request = z.infer<typeof requestSchema>;
 
-/** Work for a whole repository has 0 as its PR's number. A second run with the same `once` is never stored. */
-export type NewRun = { ref: PullRef; request: Request; once?: string };
+/** All that the queue and the store know of what a run does. */
+export type RunTraits = {
+  /**
+   * `plans`: a push starts it again. `applies`: it changes the cloud, so it is resumed and keeps its locks.
+   * `cancels`: it goes beside the PR's other runs, or it would wait for what it should stop.
+   */
+  effect: "none" | "plans" | "applies" | "cancels";
+  /** It is part of the audit trail, and is never pruned. */
+  isAudited: boolean;
+};
 
-export type Run = {
+/** A second run of a repository with the same `idempotencyKey` is never stored. */
+export type NewRun = RunTraits & { ref: PullRef; request: Request; idempotencyKey?: string };
+
+const verified = ["verified", "warnings", "failed", "unverified", "partial"] as const;
+const planned = ["planned", "no changes", "skipped", "clean", "drifted"] as const;
+const settled = ["waived", "partly waived", "unlocked"] as const;
+
+export type RunOutcome =
+  | (typeof verified | typeof planned | typeof settled)[number]
+  | "no roots"
+  | "answered"
+  | "refused"
+  | "cancelled"
+  | "ignored";
+
+export type Run = RunTraits & {
   /** Unguessable, since it is the address of the run's page. */
   id: string;
   ref: PullRef;
@@ -42,48 +67,65 @@ export type Run = {
   roots: RunRoot[];
   /** The gates or the reason, as the run left them. */
   remarks?: Text;
-  outcome?: string;
+  outcome?: RunOutcome;
 };
 
 /** What a run did in one root. */
-export type RunRoot = {
-  name: string;
-  outcome: string;
-  planId?: string;
-  approvers?: string[];
-  report?: RootReport;
+export const runRootSchema = z.object({
+  name: z.string(),
+  /** An apply's root is `waiting` until its turn, and `unstarted` if tofu could not begin. */
+  outcome: z.enum([
+    ...verified,
+    ...planned,
+    ...settled,
+    "waiting",
+    "unstarted",
+    "not applied",
+    "applying",
+    "verifying",
+  ]),
+  planId: z.string().optional(),
+  approvers: strings.optional(),
+  report: z.custom<RootReport>().optional(),
   /** For `/apply-pool`: the names that were given for this root. None means all of its pools. */
-  pools?: string[];
-  timeline?: ApplyProgress;
-  failure?: Text;
-  verification?: Verification;
-};
+  pools: strings.optional(),
+  timeline: z.custom<ApplyProgress>().optional(),
+  failure: textSchema.optional(),
+  verification: z.custom<Verification>().optional(),
+});
+export type RunRoot = z.infer<typeof runRootSchema>;
 
 /** An apply that may have begun. While a run has one, nothing else happens on its PR or its root. */
-export type Attempt = {
-  id: string;
+export const attemptSchema = z.object({
+  id: z.string(),
   /** The server folder in which it was started. */
-  home: string;
-  rootName: string;
-  planId: string;
-  approvers: string[];
-  startedAt: number;
+  home: z.string(),
+  rootName: z.string(),
+  planId: z.string(),
+  approvers: strings,
+  startedAt: z.number(),
   /** By then the runner has stopped itself, so another machine may take the run over. */
-  endsBy: number;
+  endsBy: z.number(),
   /** Set once tofu has ended. The rest of its result is stored encrypted. */
-  outcome?: ApplyOutcome["state"];
-};
+  outcome: z.enum(["applied", "failed", "cancelled", "stale", "unsaved", "lost", "unstarted"]).optional(),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
 
+/** What metrics and listings call it. */
 export function runKind(request: Request): string {
   return request.kind === "command" ? request.command.name : request.kind;
 }
 
-/** Runs in one lane go one at a time, in order. `/cancel` has its own, or it would wait for what it should stop. */
-export function laneOf({ ref, request }: NewRun): string {
-  const kind = runKind(request);
-  return kind === "cancel" || kind === "drift" ? `${pullKey(ref)} ${kind}` : pullKey(ref);
+/** Whether it got as far as tofu, or as a root's result. It is then taken up again where it was, and always reported. */
+export function hasBegunApplying({ effect, attempt, roots }: Run): boolean {
+  return effect === "applies" && (attempt !== undefined || roots.some(({ outcome }) => outcome !== "waiting"));
 }
 
-export function syncRun(ref: PullRef, head?: string): NewRun {
-  return { ref: { repo: ref.repo, number: ref.number }, request: { kind: "sync", head } };
+export function syncRun({ repo, number }: PullRef, head?: string): NewRun {
+  return { ref: { repo, number }, request: { kind: "sync", head }, effect: "plans", isAudited: false };
+}
+
+/** Work for a whole repository has 0 as its PR's number. */
+export function repoRun(repo: string, request: Extract<Request, { kind: "branch" | "drift" }>): NewRun {
+  return { ref: { repo, number: 0 }, request, effect: "none", isAudited: false };
 }

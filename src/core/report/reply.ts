@@ -41,7 +41,7 @@ export function commandText({ request }: Pick<Run, "request">): Text {
   if (request.kind !== "command") return own(request.kind === "sync" ? "the automatic plan" : "the scheduled check");
   const { command } = request;
   if (command.name === "invalid" || command.name === "hint") return md`Command`;
-  const roots = "roots" in command ? command.roots.map((root) => ("name" in root ? root.name : root.dir)) : [];
-  const words = [`/${command.name}`, ...roots, ...("pools" in command ? command.pools : [])];
+  const roots = command.roots?.map((root) => ("name" in root ? root.name : root.dir)) ?? [];
+  const words = [`/${command.name}`, ...roots, ...(command.pools ?? [])];
   return md`${words.join(" ").slice(0, 200)}`;
 }

@@ -11,8 +11,12 @@ import type { Notice } from "./notices.ts";
 export function unplannableNotices(record: PullRecord, config: RepoConfig): Notice[] {
   const text = unplannableText(record, config);
   if (!text || record.comment || record.state !== "open" || !record.isManaged || record.problems.length > 0) return [];
-  const places = record.roots.flatMap(({ root, unplannable: cause }) => (cause ? [`${cause} ${root.name}`] : []));
-  return [{ key: `unplannable-${digestOf(places.sort().join("\n"))}`, text }];
+  return [{ key: unplannableKey(record) ?? "", text }];
+}
+
+export function unplannableKey({ roots }: PullRecord): string | undefined {
+  const places = roots.flatMap(({ root, unplannable: cause }) => (cause ? [`${cause} ${root.name}`] : []));
+  return places.length > 0 ? `unplannable-${digestOf(places.sort().join("\n"))}` : undefined;
 }
 
 export function unplannableText({ roots }: PullRecord, config: RepoConfig): Text | undefined {

@@ -70,7 +70,8 @@ export function affectedRoots({ before, after, changedPaths }: Change): Affected
 
 /** All that a PR would be held for, if it changed every file of this tree. */
 export function allUnplannable(discovery: Discovery, { entries }: Pick<Tree, "entries">): Unplannable[] {
-  return affectedRoots({ before: discovery, after: discovery, changedPaths: [...entries.keys()] }).unplannable;
+  const { unplannable } = affectedRoots({ before: discovery, after: discovery, changedPaths: [...entries.keys()] });
+  return unplannable.map(({ name, dir, cause }) => ({ name, dir, cause }));
 }
 
 /** A directory that gets its first HCL or a backend is planned from then on. One that the PR lists goes by its entry. */

@@ -29,7 +29,7 @@ export function isHcl(path: string): boolean {
 
 /** A file that tofu takes as `-var-file` or `-backend-config`. */
 export function isSettingsFile(path: string): boolean {
-  return isVarFile(path) || path.endsWith(".tfbackend");
+  return isVarFile(path) || /\.tfbackend$|(^|[/._-])backend([._-][^/]*)?\.(hcl|conf|config)$/.test(path);
 }
 
 /** The file that makes its directory a Terragrunt unit or stack. */
@@ -47,7 +47,8 @@ export function mayBeTerragrunt(path: string): boolean {
 
 /** Whether its name or a folder's says that it is only there to be read or tested with. */
 export function isSample(path: string): boolean {
-  return /(^|[/._-])(examples?|samples?|docs|fixtures|testdata)([/._-]|$)/i.test(path);
+  const isInFolder = /(^|\/)(examples?|samples?|docs|tests|fixtures|testdata)\//i.test(path);
+  return isInFolder || /(^|[._-])(example|sample|template)[._-]/i.test(posix.basename(path));
 }
 
 export function isForPeople(path: string): boolean {

@@ -29,6 +29,8 @@ export type HclFile = {
   locals: [name: string, values: Template[]][];
   /** Paths that are certainly read, as by `file()`. */
   reads: Template[];
+  /** Those of `reads` that are listed, as by `fileset()`, which says nothing of files that are missing. */
+  listings: Template[];
   /** Strings that may be paths, such as the words of a provisioner's command. */
   mentions: Template[];
   /** Of a lock file: versions by provider address. */
@@ -42,7 +44,7 @@ export type HclFile = {
 };
 
 export function emptyHclFile(flaw?: Flaw): HclFile {
-  const lists = { requiredVersions: [], calls: [], locals: [], reads: [], mentions: [] };
+  const lists = { requiredVersions: [], calls: [], locals: [], reads: [], listings: [], mentions: [] };
   return { ...lists, hasResources: false, providers: {}, settings: {}, flaw };
 }
 

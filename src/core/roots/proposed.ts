@@ -18,30 +18,27 @@ export function withoutNewGlobs(proposed: RepoConfig, current: RepoConfig): Repo
   };
 }
 
-/** One tree, by the default branch's config and by the PR's own. */
-type Readings = { current: Discovery; proposed: Discovery };
+/** The base, and the PR's tree by the default branch's config and by its own. */
+type Readings = { before: Discovery; current: Discovery; proposed: Discovery };
 
 /**
  * A PR cannot write its own rules, so a root that only its config has cannot be planned. Nor can the root that this
  * one would replace, which would run in the wrong workspace or with the wrong values.
  */
-export function withProposedRoots(
-  { current, proposed }: Readings,
-  config: RepoConfig,
-  configPaths: readonly string[],
-): Discovery {
+export function withProposedRoots({ before, current, proposed }: Readings, configPaths: readonly string[]): Discovery {
   const keysOf = (discovery: Discovery): Set<string> => new Set(discovery.roots.map((root) => keyOf(root, discovery)));
   const [currentKeys, proposedKeys] = [keysOf(current), keysOf(proposed)];
-  const listedDirs = new Set(config.roots.filter(({ refusal }) => !refusal).map(({ dir }) => dir));
+  const plannedDirs = new Set(
+    before.roots.filter(({ name }) => !before.facts.get(name)?.refusal).map(({ dir }) => dir),
+  );
   const configInputs = configPaths.map((path): Input => ({ kind: "read", path }));
 
   const added = proposed.roots
     .filter((root) => !currentKeys.has(keyOf(root, proposed)))
     .map(({ name, dir }): UnplannableFacts => {
       const inputs = proposed.facts.get(name)?.inputs ?? [];
-      // To list a directory for the first time only says how it is run already, and so changes nothing by itself.
-      const isListed = listedDirs.has(dir) && current.roots.some((root) => root.dir === dir);
-      return isListed
+      // To list a directory that leadline did not plan only says how it is run, and so changes nothing by itself.
+      return plannedDirs.has(dir)
         ? { name, dir, cause: "changed-entry", inputs: [...inputs, ...configInputs], watch: [] }
         : { name, dir, cause: "new-entry", inputs, watch: [] };
     });

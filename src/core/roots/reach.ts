@@ -39,7 +39,11 @@ export function inputsOf(snapshot: Snapshot, root: Root, tree: ModuleTree, files
     tree.dirs.some((dir) => isInSubmodule(snapshot, dir)) ||
     tree.modules.some(({ flaws }) => flaws.some(({ flaw }) => flaw === "lfs"));
 
+  // A listing of a folder that cannot be told may be of any submodule, and would take a missing one for empty.
+  const hasBlindListing = tree.modules.some(({ listings }) => listings.some((path) => path.startsWith(unknown)));
+
   return throughLinks(snapshot, [
+    ...(hasBlindListing ? snapshot.submodules.map((path) => ({ kind: "read", path }) as const) : []),
     ...(isPartlyUnread ? readInputs(unknown, top) : []),
     { kind: "vars", path: rootDir },
     ...tree.dirs.map((path) => ({ kind: "module", path }) as const),

@@ -1,4 +1,4 @@
-import type { RootSelector } from "../commands/command.ts";
+import type { RootSelector } from "../model/command.ts";
 import type { Root } from "../model/root.ts";
 import { nearest } from "../text/nearest.ts";
 import { md, series } from "../text/text.ts";
@@ -31,12 +31,16 @@ function select<T extends Root>(selector: RootSelector, roots: readonly T[]): T[
 }
 
 function inDir<T extends Root>(typed: string, roots: readonly T[]): T[] {
-  const dir = inRepo(".", `./${typed}`) ?? "";
-  const exact = roots.filter((root) => root.dir === dir);
-  const wildcards = dir.match(/\*+/g)?.length ?? 0;
-  if (exact.length > 0 || wildcards > maxWildcards || dir.length > 200 || dir.includes("(")) return exact;
-  const matches = compile(dir);
-  return roots.filter((root) => matches(root.dir));
+  const exact = roots.filter((root) => root.dir === inRepo(".", `./${typed}`));
+  const matches = typedGlob(typed);
+  return exact.length > 0 ? exact : roots.filter((root) => matches(root.dir));
+}
+
+/** A glob from a comment. One that could take long matches only its own text. */
+export function typedGlob(typed: string): (path: string) => boolean {
+  const glob = inRepo(".", `./${typed}`) ?? "";
+  const isCostly = (glob.match(/\*+/g)?.length ?? 0) > maxWildcards || glob.length > 200 || glob.includes("(");
+  return isCostly ? (path) => path === glob : compile(glob);
 }
 
 function noSuchRoot(typed: string, couldBeName: boolean, roots: readonly Root[]): UserError {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isForPeople, isModuleFile, isTerragruntUnit, mayBeTerragrunt } from "./file-kinds.ts";
 import { type Template, unknown } from "./hcl-file.ts";
 import { localsExpander } from "./module.ts";
-import { childOf, inRepo, upwardsFrom } from "./paths.ts";
+import { inRepo, upwardsFrom } from "./paths.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { follow } from "./symlinks.ts";
 
@@ -28,58 +28,77 @@ export function findTerragruntUse(snapshot: Snapshot, isIgnored: (path: string) 
   // Terragrunt's path functions all give a unit's directory or one above it.
   const everyStart = [...new Set(units.values().flatMap(upwardsFrom))];
   const parents = new Set(units.values().flatMap((dir) => upwardsFrom(dir).slice(1)));
-  // A script or a computed path may read the data that lies between the top and a unit, such as `account.json`.
-  for (const dir of parents.difference(new Set(["."]))) {
-    for (const path of snapshot.filesByDir.get(dir) ?? [])
-      if (/\.(json|ya?ml|toml|env)$/.test(path) && isData(path)) files.add(path);
-  }
+  for (const dir of parents) for (const path of dataAbove(snapshot, dir)) files.add(path);
+
   const searched = new Set<string>();
   // Grows while it is walked.
   for (const file of files) {
     const dir = posix.dirname(file);
     const isIncluded = !isTerragruntUnit(file) || parents.has(dir);
-    for (const path of pathsIn(snapshot, file)) {
-      const tail = path.replace(/^(?:(?:\$\{\}|\.\.?)?\/)+/, "");
-      if (!isIncluded && path.startsWith(".")) note(snapshot, use, dir, path);
-      else if (!isIncluded) for (const start of upwardsFrom(dir)) note(snapshot, use, start, tail);
-      else {
-        for (const start of searched.has(tail) ? [dir] : [dir, ...everyStart]) note(snapshot, use, start, tail);
-        searched.add(tail);
-      }
+    for (const mention of mentionsIn(snapshot, file)) {
+      const fromAnyStart = { ...mention, path: mention.path.replace(/^(?:(?:\$\{[\w.]*\}|\.\.?)(?:\/+|$))+/, "") };
+      const key = JSON.stringify(fromAnyStart);
+      if (!isIncluded && mention.path.startsWith(".")) note(snapshot, use, dir, mention);
+      else if (!isIncluded) for (const start of upwardsFrom(dir)) note(snapshot, use, start, fromAnyStart);
+      else
+        for (const start of searched.has(key) ? [dir] : [dir, ...everyStart]) note(snapshot, use, start, fromAnyStart);
+      if (isIncluded) searched.add(key);
     }
   }
   return use;
 }
 
-/** The strings of a file that could be paths in the repository. */
-function pathsIn(snapshot: Snapshot, path: string): Template[] {
-  const file = snapshot.terragrunt.get(follow(snapshot, path).real ?? "");
-  const expand = localsExpander(new Map(file?.locals));
-  const strings = file?.mentions.flatMap((template) => expand(template)) ?? [];
-  const local = strings.filter((value) => /[./]/.test(value) && !/:\/\/|::|@|\n/.test(value));
-  return [...new Set(local.map((value) => value.replace(/\?.*/, "").replace(/\*+/g, () => unknown)))];
+/** A script or a computed path may read what lies between the top and a unit, such as `account.json`. */
+function dataAbove(snapshot: Snapshot, dir: string): string[] {
+  const paths = snapshot.filesByDir.get(dir) ?? [];
+  const isProgram = paths.some((path) =>
+    /(^|\/)(package\.json|go\.mod|Cargo\.toml|pyproject\.toml|pom\.xml|Dockerfile)$/.test(path),
+  );
+  return dir === "." || isProgram ? [] : paths.filter((path) => /\.(json|ya?ml|toml|env)$/.test(path) && isData(path));
 }
 
-function note(snapshot: Snapshot, use: TerragruntUse, start: string, template: Template): void {
+/** A `path` is written as one. Any other `string` counts only if it names a file, since it may be a URL's path or a key. */
+type Mention = { path: Template; kind: "source" | "path" | "string" };
+
+function mentionsIn(snapshot: Snapshot, path: string): Mention[] {
+  const file = snapshot.terragrunt.get(follow(snapshot, path).real ?? "");
+  const expand = localsExpander(new Map(file?.locals));
+  const local = (templates: readonly Template[] = []): Template[] =>
+    templates
+      .flatMap((template) => expand(template))
+      .filter((value) => !/^\/|:\/\/|::|@|\n/.test(value))
+      .map((value) => value.replace(/\?.*/, "").replace(/\*+/g, () => unknown));
+  const sources = local(file?.calls.flatMap((call) => call.sources)).filter((value) => value !== unknown);
+  const strings = new Set(local(file?.mentions).filter((value) => /[./]/.test(value)));
+  return [
+    ...sources.map((value): Mention => ({ path: value, kind: "source" })),
+    ...[...strings].map(
+      (value): Mention => ({ path: value, kind: /^(\.\.?\/|\$\{path\.)/.test(value) ? "path" : "string" }),
+    ),
+  ];
+}
+
+function note(snapshot: Snapshot, use: TerragruntUse, start: string, { path: template, kind }: Mention): void {
   const computedAt = template.indexOf("${");
-  const known = computedAt < 0 ? template : template.slice(0, template.lastIndexOf("/", computedAt) + 1);
-  const path = inRepo(start, known);
+  const path = inRepo(start, computedAt < 0 ? template : template.slice(0, template.lastIndexOf("/", computedAt) + 1));
   const { real, via } = path === undefined ? { real: undefined, via: [] } : follow(snapshot, path);
-  for (const link of via) use.files.add(link);
+  if (kind !== "string") for (const link of via) use.files.add(link);
   if (real === undefined || real.startsWith(".github")) return;
 
   const ending = template.slice(template.lastIndexOf("}") + 1);
   const isAbove = upwardsFrom(start).includes(real);
-  if (computedAt >= 0 && isAbove) {
-    // Such as `${local.env}.yaml`, beside a unit or above it.
+  if (computedAt >= 0 && (isAbove || kind === "string")) {
+    // Such as `${local.env}.yaml`.
     const siblings = /\.\w+$/.test(ending) ? snapshot.filesByDir.get(real) : undefined;
     for (const file of siblings ?? []) if (file.endsWith(ending) && isData(file)) use.files.add(file);
   } else if (snapshot.entries.has(real)) {
-    // A name such as `provider.tf` is of a file that Terragrunt generates.
-    if (!isModuleFile(real)) use.files.add(real);
+    // A bare name such as `provider.tf` is of a file that Terragrunt generates.
+    if (kind !== "string" || !isModuleFile(real)) use.files.add(real);
+  } else if (kind === "string" || (isAbove && kind !== "source")) {
+    return;
   } else if (snapshot.modules.has(real) && computedAt < 0) {
-    if (!isAbove || known.startsWith(".")) use.modules.add(real);
-  } else if (snapshot.folders.has(real) && !isAbove && !snapshot.entries.has(childOf(real, "terragrunt.hcl"))) {
+    use.modules.add(real);
+  } else if (snapshot.folders.has(real) && !isAbove && !use.units.has(real)) {
     use.folders.add(real);
   }
 }

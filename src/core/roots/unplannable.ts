@@ -16,7 +16,7 @@ export type Cause =
   | "no-hcl"
   /** Only the PR's own config lists it. */
   | "new-entry"
-  /** The PR's own config gives a listed directory other settings. */
+  /** The PR's own config gives a root other settings. */
   | "changed-entry"
   /** A var file or backend config that no root is given. */
   | "unused-settings"
@@ -28,7 +28,7 @@ export type Unplannable = { name: string; dir: string; cause: Cause };
 
 export type UnplannableFacts = Unplannable & { inputs: Input[]; watch: PathRule[] };
 
-/** `located` are the roots on this base branch, and `config` has those of every branch. */
+/** `located` are the roots on this base branch. `config` also has those of any other that leadline may handle. */
 export function* findUnplannable(
   snapshot: Snapshot,
   config: RepoConfig,

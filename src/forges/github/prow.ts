@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import { z } from "zod";
-import { manual } from "../../core/commands/help.ts";
+import { commands } from "../../commands/index.ts";
 import type { Route } from "../../server/http.ts";
 import { readDelivery } from "./signature.ts";
 import type { Receiver } from "../../server/webhooks.ts";
@@ -64,7 +64,7 @@ function pluginHelp(): object {
       "leadline plans infrastructure pull requests with OpenTofu, applies the plan that OWNERS approved, and verifies the result.",
     Config: {},
     Events: events,
-    Commands: Object.values(manual).map(({ usage, does }) => ({
+    Commands: commands.map(({ usage, does }) => ({
       Usage: usage,
       Featured: /^\/(?:plan|apply)/.test(usage),
       Description: does,

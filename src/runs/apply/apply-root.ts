@@ -83,7 +83,7 @@ async function lockRoots(job: Job, { record }: Look): Promise<boolean> {
     const location = locationOf(entry);
     return location === undefined ? [] : [{ location, rootName: entry.root.name }];
   });
-  return (await job.store.write((tx) => takeLocks(tx, record.ref, wanted))).length === 0;
+  return (await job.write((tx) => takeLocks(tx, record.ref, wanted))).length === 0;
 }
 
 /** Nothing is left to apply. If the PR applied here before, that work is proved again. */

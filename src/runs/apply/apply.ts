@@ -1,5 +1,6 @@
 import { isGreen } from "../../core/checks/verification.ts";
-import type { Ask, Run, RunRoot } from "../../core/model/run.ts";
+import type { Ask } from "../../core/model/command.ts";
+import { hasBegunApplying, type Run, type RunRoot } from "../../core/model/run.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { type Effects, Interrupted, type Job } from "../job.ts";
@@ -11,19 +12,16 @@ import { showProgress } from "./progress.ts";
 import { reportApply, type Stop } from "./report.ts";
 import { type ApplyCommand, selectForApply } from "./select.ts";
 
-/** Applies the roots that a command asks for. Without `start`, it takes up a run that was cut off. */
-export async function apply(job: Job, start?: { found: Case; command: ApplyCommand; ask: Ask }): Promise<Effects> {
-  if (start) {
-    refuseIfOld(job, start.ask);
-    await job.commit({ run: { roots: await selectForApply(job, start.found, start.command) } });
-  }
-  const stop = await applyInOrder(job, start?.found).catch((error: unknown) => asStop(job, error));
-  return reportApply(job, stop);
+/** Applies the roots that a command asks for. */
+export async function startApply(job: Job, found: Case, command: ApplyCommand, ask: Ask): Promise<Effects> {
+  refuseIfOld(job, ask);
+  await job.commit({ run: { roots: await selectForApply(job, found, command) } });
+  return resumeApply(job, found);
 }
 
-export function hasBegun({ attempt, roots, request }: Run): boolean {
-  const isApply = request.kind === "command" && request.command.name.startsWith("apply");
-  return isApply && (attempt !== undefined || roots.some(({ outcome }) => outcome !== "waiting"));
+/** Takes up a run where it stands, also after it was cut off. */
+export async function resumeApply(job: Job, found?: Case): Promise<Effects> {
+  return reportApply(job, await applyInOrder(job, found).catch((error: unknown) => asStop(job, error)));
 }
 
 /** Stops at the first root that does not end well. */
@@ -49,7 +47,7 @@ function nextRoot({ roots }: Run): RunRoot | undefined {
 /** Once a root is done, whatever stops the next must not hide that. An open attempt has to be taken up again. */
 function asStop({ run }: Job, error: unknown): Stop {
   if (error instanceof OurFault) return { reason: error.reason, isOurFault: true };
-  if (!hasBegun(run) || run.attempt) throw error;
+  if (!hasBegunApplying(run) || run.attempt) throw error;
   if (error instanceof UserError) return { reason: error.reason };
   if (error instanceof Interrupted && error.why === "cancel") return { reason: md`It was cancelled.` };
   throw error;

@@ -2,7 +2,7 @@ import { heldLocks } from "../../adapters/store/locks.ts";
 import { isGreen } from "../../core/checks/verification.ts";
 import type { Blocker } from "../../core/gates/gate.ts";
 import type { PullRecord } from "../../core/model/record.ts";
-import { type NewRun, type RunRoot, syncRun } from "../../core/model/run.ts";
+import { type NewRun, type RunOutcome, type RunRoot, repoRun, syncRun } from "../../core/model/run.ts";
 import { isDone, outstandingRoots } from "../../core/record/standing.ts";
 import { applyComment, verifyComment } from "../../core/report/apply/comment.ts";
 import { errorReply, gateRefusal, type Reply } from "../../core/report/reply.ts";
@@ -36,7 +36,9 @@ export async function reportApply(job: Job, stop: Stop): Promise<Effects> {
   const locks =
     record.state === "open" ? [] : lockEnds(await heldLocks(job.store.db, record.ref), record, record.state);
   const isOutdated = record.roots.some(({ tried }) => tried?.isOutdated || (tried && tried.head !== record.head));
-  const roots = job.run.roots.map((root) => (root.outcome === "waiting" ? { ...root, outcome: "not applied" } : root));
+  const roots = job.run.roots.map(
+    (root): RunRoot => (root.outcome === "waiting" ? { ...root, outcome: "not applied" } : root),
+  );
   return combine(stop.isOurFault ? withErrorStatus(settled) : settled, replied(job, reply, outcome), {
     locks,
     followUps: [...(isOutdated ? [syncRun(record.ref)] : []), ...driftChecks(record, roots)],
@@ -59,10 +61,10 @@ function withErrorStatus(settled: Effects): Effects {
 function driftChecks({ ref, state }: PullRecord, roots: readonly RunRoot[]): NewRun[] {
   const applied = roots.filter(({ verification }) => verification).map(({ name }) => name);
   if (state === "open" || applied.length === 0) return [];
-  return [{ ref: { repo: ref.repo, number: 0 }, request: { kind: "drift", roots: applied } }];
+  return [repoRun(ref.repo, { kind: "drift", roots: applied })];
 }
 
-export function worstOutcome(roots: readonly RunRoot[]): string {
+export function worstOutcome(roots: readonly RunRoot[]): RunOutcome {
   const outcomes = roots.flatMap(({ verification }) => verification?.outcome ?? []);
   return outcomes.find((outcome) => !isGreen(outcome)) ?? (outcomes.includes("warnings") ? "warnings" : "verified");
 }
@@ -79,7 +81,7 @@ export function applyFooter(job: Job, record: PullRecord, roots: readonly RunRoo
   return join([left, merge, url ? small(link(md`details`, url)) : empty], " ");
 }
 
-function replyTo(job: Job, record: PullRecord, stop: Stop): { reply: Reply; outcome: string } {
+function replyTo(job: Job, record: PullRecord, stop: Stop): { reply: Reply; outcome: RunOutcome } {
   const { run } = job;
   const asker = run.request.kind === "command" ? run.request.ask.by.login : "";
   const done = run.roots.flatMap(({ name, verification, planId = "", approvers = [], failure }) =>
@@ -99,7 +101,7 @@ function replyTo(job: Job, record: PullRecord, stop: Stop): { reply: Reply; outc
 function replyToNothingApplied(
   { run }: Job,
   { blockers, isReplanned, reason }: Stop,
-): { reply: Reply; outcome: string } {
+): { reply: Reply; outcome: RunOutcome } {
   if (blockers) {
     const opening = isReplanned ? md`It was planned again first, and the plan comment now shows the result.` : empty;
     return { reply: gateRefusal(run, blockers, opening), outcome: "refused" };

@@ -1,4 +1,4 @@
-import type { RootSelector } from "../../core/commands/command.ts";
+import type { RootSelector } from "../../core/model/command.ts";
 import { earlierRoots } from "../../core/gates/root-order.ts";
 import type { PullRecord, RootRecord } from "../../core/model/record.ts";
 import type { RunRoot } from "../../core/model/run.ts";

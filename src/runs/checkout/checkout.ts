@@ -8,18 +8,18 @@ import { pickEngine } from "../../core/roots/engine.ts";
 import { rootFinder } from "../../core/roots/reached.ts";
 import type { Target } from "../../ports/runner.ts";
 import { exportFiles, type Files } from "./files.ts";
-import type { Services } from "../job.ts";
+import type { RecipeServices } from "../job.ts";
 import type { Source } from "../pull/view.ts";
 import type { Rules } from "../rules.ts";
 
 export type Checkout = Files & { source: Source };
 
-export async function checkOut(services: Services, source: Source): Promise<Checkout> {
+export async function checkOut(services: RecipeServices, source: Source): Promise<Checkout> {
   return { ...(await exportFiles(services, source.rules, source.tree)), source };
 }
 
 /** Fetches the submodules and LFS files that the root reaches. Throws a UserError if that fails, or no engine fits. */
-export async function targetOf(services: Services, checkout: Checkout, root: Root): Promise<Target> {
+export async function targetOf(services: RecipeServices, checkout: Checkout, root: Root): Promise<Target> {
   const { rules, after } = checkout.source;
   let discovery = after;
   const treeDir = await checkout.folderWith(async (gaps, grown) => {
@@ -33,11 +33,15 @@ export async function targetOf(services: Services, checkout: Checkout, root: Roo
   return { treeDir, root, engine, grantee: await granteeOf(services, rules, root), gitToken };
 }
 
-export async function cloudAccess(services: Services, rules: Rules, root: Root): Promise<GoogleAccess | undefined> {
+export async function cloudAccess(
+  services: RecipeServices,
+  rules: Rules,
+  root: Root,
+): Promise<GoogleAccess | undefined> {
   return googleAccess(services.operator, await granteeOf(services, rules, root), services.env);
 }
 
-async function granteeOf({ forge }: Services, { repository }: Rules, root: Root): Promise<Grantee> {
+async function granteeOf({ forge }: RecipeServices, { repository }: Rules, root: Root): Promise<Grantee> {
   return { repo: repository.name, rootDir: root.dir, appOwner: (await forge.app()).owner };
 }
 

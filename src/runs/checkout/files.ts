@@ -9,7 +9,7 @@ import { ownerOf } from "../../core/model/pull.ts";
 import type { Gap, LfsFile, Submodule, Tree, TreeEntry } from "../../core/model/tree.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { Services } from "../job.ts";
+import type { RecipeServices } from "../job.ts";
 import type { Rules } from "../rules.ts";
 import { fetchSubmodule, type Origin } from "./submodules.ts";
 
@@ -30,12 +30,12 @@ type Folder = { dir: string; entries: Map<string, TreeEntry>; gaps: Open[] };
 
 const maxSubmodules = 100;
 
-export function checkoutsFolder({ home }: Pick<Services, "home">): string {
+export function checkoutsFolder({ home }: Pick<RecipeServices, "home">): string {
   return join(home.dir, "checkouts");
 }
 
 export async function exportFiles(
-  services: Services,
+  services: RecipeServices,
   { mirror, repo, repository }: Rules,
   tree: string,
 ): Promise<Files> {

@@ -8,7 +8,7 @@ import type { Submodule } from "../../core/model/tree.ts";
 import { submoduleRepo } from "../../core/roots/submodule-url.ts";
 import { md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { Services } from "../job.ts";
+import type { RecipeServices } from "../job.ts";
 
 /** A repository that files come from: the PR's own, or a submodule's. */
 export type Origin = Pick<Repository, "name" | "cloneUrl" | "isPrivate"> & {
@@ -18,7 +18,7 @@ export type Origin = Pick<Repository, "name" | "cloneUrl" | "isPrivate"> & {
 
 /** Fetches a submodule's commit. The App's token serves only `owner`, and only a private parent gets a private one. */
 export async function fetchSubmodule(
-  services: Services,
+  services: RecipeServices,
   owner: string,
   parent: Origin,
   submodule: Submodule,
@@ -53,7 +53,12 @@ export async function fetchSubmodule(
   throw refuse(md`${name} does not have the commit ${commit.slice(0, 7)}.`, md`Push that commit there.`);
 }
 
-async function originOf(services: Services, owner: string, typed: string, host: string): Promise<Origin | undefined> {
+async function originOf(
+  services: RecipeServices,
+  owner: string,
+  typed: string,
+  host: string,
+): Promise<Origin | undefined> {
   const { forge } = services;
   const known =
     ownerOf(typed) === owner ? await forge.repo(typed).info().catch(ifNotFound) : { name: typed, isPrivate: false };

@@ -13,7 +13,7 @@ import { join, md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { PlanRequest } from "../../ports/runner.ts";
 import { type Checkout, cloudAccess, targetOf } from "../checkout/checkout.ts";
-import type { Services } from "../job.ts";
+import type { RecipeServices } from "../job.ts";
 import type { Source } from "../pull/view.ts";
 import { openPlan, type SavedPlan } from "../vault.ts";
 
@@ -31,7 +31,7 @@ type Options = Omit<PlanRequest, "target"> & {
 
 /** Runs tofu. A plan that fails is a result; one that is interrupted throws the signal's reason. */
 export async function makePlan(
-  services: Services,
+  services: RecipeServices,
   checkout: Checkout,
   root: Root,
   { signal, secrets = [], ...request }: Options,
@@ -67,7 +67,7 @@ function withFetchHint(error: Text): Text {
 }
 
 export async function summaryOf(
-  services: Services,
+  services: RecipeServices,
   source: Source,
   root: Root,
   plan: Plan,

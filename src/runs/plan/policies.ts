@@ -9,14 +9,14 @@ import { decode } from "../../core/text/decode.ts";
 import { join, prose } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { exportFiles } from "../checkout/files.ts";
-import type { Services } from "../job.ts";
+import type { RecipeServices } from "../job.ts";
 import type { Rules } from "../rules.ts";
 
 type Subject = { json: Uint8Array; plan: Plan; summary: Summary };
 
 /** Runs the default branch's Rego on a plan and our summary of it. */
 export async function checkPolicies(
-  services: Services,
+  services: RecipeServices,
   rules: Rules,
   { json, plan, summary }: Subject,
 ): Promise<PolicyResult | undefined> {

@@ -1,10 +1,12 @@
-import { isOnItsWay, revisionsShown } from "../../adapters/store/outbox.ts";
+import { isOnItsWay, revisionsShown } from "../../adapters/store/receipts.ts";
+import { readRenames } from "../../adapters/store/repos.ts";
 import { type ApprovalFacts, judgeApproval, judgeWaiver } from "../../core/approval/judge.ts";
 import { holdersOf, reviewerStatesOf } from "../../core/approval/reviewer-states.ts";
 import { linksOf, snapshotOf, withOtherLinks } from "../../core/approval/timeline.ts";
 import type { GateFacts, Leader, LinkedPull } from "../../core/gates/gate.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/model/record.ts";
 import { pathsOfRoot } from "../../core/owners/ownership.ts";
+import { withCurrentLinks } from "../../core/record/renames.ts";
 import { isPlanned, standingOf } from "../../core/record/standing.ts";
 import { md } from "../../core/text/text.ts";
 import { ownershipNow } from "../access.ts";
@@ -63,6 +65,7 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
     those(unholders, (login) => isTrusted({ login, isBot: login.endsWith("[bot]") }, rules)),
     revisionsShown(job.store.db, pull),
   ]);
+  const renames = await readRenames(job.store.db);
   const approval: ApprovalFacts = {
     rules: rules.config.approval,
     ownership,
@@ -73,8 +76,10 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
     reviewers,
     intactComments: thread.intactComments,
     past: {
-      now: snapshotOf(pull),
-      snapshots: [...thread.snapshots, ...withOtherLinks(pull, descriptions)],
+      now: withCurrentLinks(snapshotOf(pull), renames),
+      snapshots: [...thread.snapshots, ...withOtherLinks(pull, descriptions)].map((one) =>
+        withCurrentLinks(one, renames),
+      ),
       diffs,
       revisions,
     },

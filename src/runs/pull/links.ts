@@ -1,10 +1,12 @@
 import { pullsLinkingTo, readRecord } from "../../adapters/store/pulls.ts";
+import { readRenames } from "../../adapters/store/repos.ts";
 import { isSameLink, linksOf } from "../../core/approval/timeline.ts";
 import type { Leader, LinkedPull } from "../../core/gates/gate.ts";
 import { approvingReviewers, isApprovedByProw } from "../../core/links/approved.ts";
 import { cycleThrough, type LinkGraph } from "../../core/links/cycles.ts";
 import type { Link } from "../../core/links/links.ts";
 import { isSameOwner, isSamePull, type Pull, type PullRef, pullKey } from "../../core/model/pull.ts";
+import { type Renames, renamed } from "../../core/record/renames.ts";
 import { isDone } from "../../core/record/standing.ts";
 import type { Job } from "../job.ts";
 import { loadRules } from "../rules.ts";
@@ -15,11 +17,12 @@ const maxPullsFollowed = 40;
 
 /** The PRs that this one's description names. */
 export async function readLinks(job: Job, pull: Pull): Promise<LinkedPull[]> {
-  const { links } = linksOf(pull);
-  if (links.length === 0) return [];
-  const pulls = await followLinks(job, pull);
+  if (linksOf(pull).links.length === 0) return [];
+  const renames = await readRenames(job.store.db);
+  const links = renamedLinks(pull, renames);
+  const pulls = await followLinks(job, pull, renames);
   const graph: LinkGraph = [...pulls.values()].flatMap((other) =>
-    other?.state === "open" ? [{ ref: other, links: orderingLinks(other, pull) }] : [],
+    other?.state === "open" ? [{ ref: other, links: orderingLinks(other, pull, renames) }] : [],
   );
   return Promise.all(
     links.map(async (link) => {
@@ -45,25 +48,35 @@ export async function readLeaders(job: Job, pull: Pull): Promise<Leader[]> {
   const naming = await pullsLinkingTo(job.store.db, pull, "companion");
   for (const ref of naming.filter((one) => isSameOwner(one, pull))) {
     const other = await readOther(job, ref);
-    if (!other || isSamePull(ref, pull) || !linksOf(other).links.some((link) => isSameLink(link, ownLink))) continue;
+    const links = other && !isSamePull(ref, pull) ? await currentLinks(job, other) : [];
+    if (!other || !links.some((link) => isSameLink(link, ownLink))) continue;
     const state = await progressOf(job, other);
     if (state !== "abandoned") leaders.push({ ref, state, isHidden: isHiddenFrom(pull, other) });
   }
   return leaders;
 }
 
+/** A description's links, with each repository under the name that it has now. */
+export async function currentLinks(job: Job, pull: Pull): Promise<Link[]> {
+  return renamedLinks(pull, await readRenames(job.store.db));
+}
+
+function renamedLinks(pull: Pull, renames: Renames): Link[] {
+  return linksOf(pull).links.map((link) => ({ ...link, ref: renamed(link.ref, renames) }));
+}
+
 /** Nobody can make another owner's PR their companion, so such a link binds only the PR that states it. */
-function orderingLinks(other: Pull, reader: Pull): Link[] {
-  const { links } = linksOf(other);
+function orderingLinks(other: Pull, reader: Pull, renames: Renames): Link[] {
+  const links = renamedLinks(other, renames);
   return other === reader ? links : links.filter(({ kind, ref }) => kind !== "companion" || isSameOwner(ref, other));
 }
 
-async function followLinks(job: Job, start: Pull): Promise<Map<string, Pull | undefined>> {
+async function followLinks(job: Job, start: Pull, renames: Renames): Promise<Map<string, Pull | undefined>> {
   const pulls = new Map<string, Pull | undefined>([[pullKey(start), start]]);
   // A map's iterator also visits what is added on the way.
   for (const pull of pulls.values()) {
     if (!pull || (pull !== start && pull.state !== "open")) continue;
-    for (const { ref } of linksOf(pull).links) {
+    for (const { ref } of renamedLinks(pull, renames)) {
       const hasRoom = pulls.size <= maxPullsFollowed;
       if (hasRoom && !pulls.has(pullKey(ref))) pulls.set(pullKey(ref), await readOther(job, ref));
     }

@@ -6,7 +6,7 @@ import type { Store } from "../../adapters/store/store.ts";
 import type { RootLock } from "../../core/model/lock.ts";
 import { isSamePull, type Pull, type PullRef, pullKey } from "../../core/model/pull.ts";
 import type { PullRecord } from "../../core/model/record.ts";
-import { runKind, syncRun } from "../../core/model/run.ts";
+import { syncRun } from "../../core/model/run.ts";
 import type { Job } from "../job.ts";
 
 /** The locks at these places, after ending those whose PR was merged or closed without our hearing of it. */
@@ -19,7 +19,7 @@ export async function currentLocks(job: Job, locations: readonly string[]): Prom
 
   for (const { holder } of new Map(foreign.map((lock) => [pullKey(lock.holder), lock])).values()) {
     const pull = await job.forge.repo(holder.repo).pull(holder.number);
-    if (pull && pull.state !== "open") await endLocksOf(job.store, holder, pull.state);
+    if (pull && pull.state !== "open") await endLocksOf(job, holder, pull.state);
   }
   return locksAt(job.store.db, locations);
 }
@@ -41,10 +41,10 @@ export function lockEnds(
 }
 
 /** Gives those that ended: none while the PR is applying, and never one that guards an unsaved state. */
-export function endLocksOf(store: Store, holder: PullRef, state: Pull["state"]): Promise<RootLock[]> {
+export function endLocksOf(store: Pick<Store, "write">, holder: PullRef, state: Pull["state"]): Promise<RootLock[]> {
   return store.write(async (tx) => {
     const runs = await unfinishedRuns(tx, holder);
-    if (runs.some(({ request, starts }) => starts > 0 && runKind(request).startsWith("apply"))) return [];
+    if (runs.some(({ effect, starts }) => starts > 0 && effect === "applies")) return [];
     const locks = (await heldLocks(tx, holder)).filter((lock) => lock.state === "held");
     for (const change of lockEnds(locks, await readRecord(tx, holder), state)) await changeLock(tx, change);
     await addRun(tx, syncRun(holder));

@@ -1,4 +1,4 @@
-import type { RootSelector } from "../../core/commands/command.ts";
+import type { RootSelector } from "../../core/model/command.ts";
 import type { RootRecord } from "../../core/model/record.ts";
 import type { Root } from "../../core/model/root.ts";
 import { selectRoots } from "../../core/roots/select.ts";

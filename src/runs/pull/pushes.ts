@@ -3,7 +3,7 @@ import { stoodSince, withReplacedHeads } from "../../core/approval/timeline.ts";
 import type { DiffSnapshot } from "../../core/approval/validity.ts";
 import type { PullSnapshot } from "../../core/model/history.ts";
 import type { ForgeTime, Person } from "../../core/model/pull.ts";
-import type { Ask } from "../../core/model/run.ts";
+import type { Ask } from "../../core/model/command.ts";
 import { affectedRoots } from "../../core/roots/affected.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Job } from "../job.ts";

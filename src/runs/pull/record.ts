@@ -1,7 +1,7 @@
 import { addHistory } from "../../adapters/store/history.ts";
 import { locksAt } from "../../adapters/store/locks.ts";
 import { readRecord } from "../../adapters/store/pulls.ts";
-import { isSameLink, linksOf, snapshotOf } from "../../core/approval/timeline.ts";
+import { isSameLink, snapshotOf } from "../../core/approval/timeline.ts";
 import { isPolicyPath } from "../../core/config/repo-config.ts";
 import { tickedRoots } from "../../core/links/ticked.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/model/record.ts";
@@ -10,6 +10,7 @@ import { affectedRoots } from "../../core/roots/affected.ts";
 import { isForPeople } from "../../core/roots/file-kinds.ts";
 import type { Job } from "../job.ts";
 import { isTrusted } from "../trust.ts";
+import { currentLinks } from "./links.ts";
 import { loadView, readPull, stoppersOf, type View } from "./view.ts";
 
 /** A PR, our record of it brought up to date, and that record as it was stored. */
@@ -18,7 +19,7 @@ export type Case = { view: View; record: PullRecord; stored: PullRecord | undefi
 export async function openCase(job: Job, view?: View): Promise<Case> {
   view ??= await loadView(job, await readPull(job));
   const { pull } = view;
-  await job.store.write((tx) => addHistory(tx, pull, { snapshots: [snapshotOf(pull)] }));
+  await job.write((tx) => addHistory(tx, pull, { snapshots: [snapshotOf(pull)] }));
   const stored = await readRecord(job.store.db, pull);
   return { view, stored, record: await updateRecord(job, view, stored) };
 }
@@ -49,7 +50,7 @@ async function updateRecord(job: Job, view: View, stored: PullRecord | undefined
   const mayBeRead = (path: string): boolean => !isForPeople(path) && !view.configPaths.includes(path);
   const isInfrastructure = roots.length > 0 || (rules.configError !== undefined && view.paths.some(mayBeRead));
 
-  const { links } = linksOf(pull);
+  const links = await currentLinks(job, pull);
   const isVouchedFor = links.length > 0 && (await isTrusted(pull.author, rules));
   const record: PullRecord = {
     hasWaited: false,

@@ -12,7 +12,7 @@ import { planFooter, verdictList } from "../../core/report/footer.ts";
 import { approvalNotices, leaderNotices } from "../../core/report/notices.ts";
 import { planComment } from "../../core/report/plan/comment.ts";
 import { applyStatus, companionStatus, leftAloneStatuses, planStatus } from "../../core/report/statuses.ts";
-import { unplannableNotices } from "../../core/report/unplannable-notice.ts";
+import { unplannableKey, unplannableNotices } from "../../core/report/unplannable-notice.ts";
 import { md } from "../../core/text/text.ts";
 import { type Effects, type Job, runUrl } from "../job.ts";
 import { dropDeadPlans } from "../vault.ts";
@@ -45,7 +45,8 @@ export async function settle(job: Job, found: Case, facts: Facts, showing?: Show
     ...approvalNotices(record, gates.approvals, facts.approval),
     ...(hasWaited && record.state === "open" ? leaderNotices(facts.leaders) : []),
   ];
-  const replaced = stored?.comment && stored.comment.key !== record.comment?.key ? [stored.comment.key] : [];
+  const keysOf = (one: PullRecord): string[] => [one.comment?.key ?? [], unplannableKey(one) ?? []].flat();
+  const replaced = stored ? keysOf(stored).filter((key) => !keysOf(record).includes(key)) : [];
   return {
     record: { ...record, gates: planFooter(record, verdicts, undefined) },
     run: { remarks: verdictList(verdicts) },

@@ -1,5 +1,5 @@
 import { addHistory, readHistory } from "../../adapters/store/history.ts";
-import { latestReceipt, ownTexts } from "../../adapters/store/outbox.ts";
+import { latestReceipt, ownTexts } from "../../adapters/store/receipts.ts";
 import {
   type ReviewAction,
   reviewActionsOf,
@@ -45,7 +45,7 @@ export async function readThread(job: Job, { pull, rules }: View, { comment }: P
       .map(originalOfReview)
       .filter(({ signals }) => signals.length > 0 && signals.every(isStop)),
   ];
-  if (unseen.length > 0) await job.store.write((tx) => addHistory(tx, pull, { originals: unseen }));
+  if (unseen.length > 0) await job.write((tx) => addHistory(tx, pull, { originals: unseen }));
 
   const ours = listed.find(({ id }) => id === receipt?.commentId);
   const wasEdited =

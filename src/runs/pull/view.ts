@@ -7,7 +7,7 @@ import { globMatcher } from "../../core/roots/globs.ts";
 import { withProposedRoots } from "../../core/roots/proposed.ts";
 import { md, series, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { type Job, NotYet } from "../job.ts";
+import { type Job, NotYet, requireCurrentName } from "../job.ts";
 import { loadRules, type Rules } from "../rules.ts";
 
 /** A tree that can be planned, and the rules that go with it. */
@@ -37,6 +37,7 @@ export async function readPull(job: Job): Promise<Pull> {
   const { repo, number } = job.run.ref;
   const pull = await job.forge.repo(repo).pull(number, { isNew: true });
   if (!pull) throw new UserError(md`GitHub does not show leadline this PR.`, { next: md`Check the App's access.` });
+  requireCurrentName(job, pull.repository);
   return pull;
 }
 
@@ -60,6 +61,7 @@ export async function loadView(job: Job, pull: Pull): Promise<View> {
 
   const options = { baseBranch: pull.baseBranch };
   const edited = pull.state === "open" ? paths : [];
+  const before = await discoverRoots(beforeTree, config, options);
   const current = await discoverRoots(afterTree, config, options);
   const { proposed, ...edits } = await readConfigEdits(afterTree, edited, config, options);
   const isHandled = config.branches
@@ -74,8 +76,8 @@ export async function loadView(job: Job, pull: Pull): Promise<View> {
     diff,
     paths,
     conflict,
-    before: await discoverRoots(beforeTree, config, options),
-    after: proposed && !rules.configError ? withProposedRoots({ current, proposed }, config, edits.paths) : current,
+    before,
+    after: proposed && !rules.configError ? withProposedRoots({ before, current, proposed }, edits.paths) : current,
     files: [...new Set([...beforeTree.entries.keys(), ...afterTree.entries.keys()])],
     isManaged: tip !== undefined && isHandled(pull.baseBranch),
     configPaths: edits.paths,

@@ -1,17 +1,22 @@
 import { readNote, writeNote } from "../../adapters/store/notes.ts";
 import { prune } from "../../adapters/store/prune.ts";
 import { messageOf } from "../../core/text/user-error.ts";
+import type { Db } from "../../adapters/store/schema.ts";
 import type { Services } from "../../runs/job.ts";
 import { recoverDeliveries } from "./deliveries.ts";
 import { readSchedules, startDriftChecks } from "./drift.ts";
+import { identifyRepos } from "./identities.ts";
 import { lookForClosedPulls, remindOfStaleLocks } from "./locks.ts";
 
 /** `name` is stored with the time that it was last done. Without `everyMinutes` it is done every time. */
 type Chore = { name: string; everyMinutes?: number; isDueAtStart?: boolean; run(services: Services): Promise<void> };
 
 const daily = 24 * 60;
+/** Under a minute, so that a server alone is never too early for its own next turn. */
+const turnMs = 50_000;
 
 const chores: Chore[] = [
+  { name: "identities", everyMinutes: 60, isDueAtStart: true, run: identifyRepos },
   { name: "deliveries", run: recoverDeliveries },
   { name: "drift", run: startDriftChecks },
   { name: "closed-pulls", everyMinutes: 5, isDueAtStart: true, run: lookForClosedPulls },
@@ -27,6 +32,7 @@ const chores: Chore[] = [
 /** The work that no webhook starts. Each chore is safe to repeat, and one that fails does not stop the rest. */
 export async function doChores(services: Services, { isStart }: { isStart: boolean }): Promise<void> {
   const { store, log } = services;
+  if (!(await store.write(takeTurn)) && !isStart) return;
   for (const chore of chores) {
     const { name, everyMinutes = 0, isDueAtStart } = chore;
     try {
@@ -38,4 +44,11 @@ export async function doChores(services: Services, { isStart }: { isStart: boole
       log.warn(`The chore "${name}" failed, and will be tried again: ${messageOf(error)}`);
     }
   }
+}
+
+/** Of the servers that ask within a minute, the first gets the turn. */
+async function takeTurn(tx: Db): Promise<boolean> {
+  const isFree = Math.abs(Date.now() - Number((await readNote(tx, "chore turn")) ?? 0)) >= turnMs;
+  if (isFree) await writeNote(tx, "chore turn", String(Date.now()));
+  return isFree;
 }

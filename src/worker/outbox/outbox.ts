@@ -1,18 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  claimMessages,
-  type Delivery,
-  dueMessages,
-  type Sender,
-  type Sending,
-  settleMessage,
-} from "../../adapters/store/sending.ts";
-import { pullKey } from "../../core/model/pull.ts";
+import { claimMessages, dueMessages, type Sender } from "../../adapters/store/sending.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import type { Services } from "../../runs/job.ts";
 import { startLoop } from "../loop.ts";
-import { afterRefusal } from "./retry.ts";
-import { send, withdrawTwin } from "./send.ts";
+import { deliver } from "./send.ts";
 
 export type Outbox = {
   wake(): void;
@@ -25,7 +16,8 @@ const pollMs = 500;
 const maxDrainMs = 10_000;
 
 /** Sends each PR's stored writes in order, until GitHub has taken them. */
-export function startOutbox({ store, forge, log }: Services, worker: string): Outbox {
+export function startOutbox(services: Services, worker: string): Outbox {
+  const { store, log } = services;
   const inFlight = new Map<number, Promise<void>>();
   const sender = (): Sender => ({
     worker,
@@ -33,26 +25,11 @@ export function startOutbox({ store, forge, log }: Services, worker: string): Ou
     limit: maxAtOnce - inFlight.size,
   });
 
-  async function deliver(sending: Sending): Promise<void> {
-    let delivery: Delivery;
-    try {
-      delivery = { state: "sent", receipt: await send(forge, store.db, sending) };
-    } catch (error) {
-      delivery = afterRefusal(sending, error, Date.now());
-      const { op, ref } = sending.message;
-      const fate = delivery.state === "dropped" ? "is given up" : "will be tried again";
-      log.warn(`A write to ${pullKey(ref)} (${op}) ${fate}: ${messageOf(error)}`);
-    }
-    const isFirst = await store.write((tx) => settleMessage(tx, sending, delivery));
-    if (!isFirst && delivery.state === "sent" && delivery.receipt)
-      await withdrawTwin(forge, store.db, sending, delivery.receipt);
-  }
-
   const loop = startLoop("Sending to GitHub", pollMs, log, async () => {
     const due = await dueMessages(store.db, sender());
     if (due.length === 0) return;
     for (const sending of await store.write((tx) => claimMessages(tx, due, worker))) {
-      const done = deliver(sending)
+      const done = deliver(services, sending)
         .catch((error: unknown) => {
           log.error(`A write's result could not be stored: ${messageOf(error)}`);
           return sleep(pollMs);

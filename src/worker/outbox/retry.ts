@@ -1,12 +1,15 @@
 import { ForgeError } from "../../core/model/forge-error.ts";
-import type { Delivery, Sending } from "../../adapters/store/sending.ts";
+import type { SendResult, Sending } from "../../adapters/store/sending.ts";
+import type { Message } from "../../core/model/message.ts";
+
+type Refused = Pick<Sending, "tries" | "createdAt"> & { message: Message };
 
 const maxPauseMs = 5 * 60_000;
 const maxAgeMs = 3 * 86_400_000;
 const minTries = 5;
 
 /** Whether a write that failed is sent again, and when. */
-export function afterRefusal(sending: Sending, error: unknown, now: number): Delivery {
+export function afterRefusal(sending: Refused, error: unknown, now: number): SendResult {
   const { tries, createdAt } = sending;
   if (tries >= maxTries(sending, error) || (tries >= minTries && now - createdAt > maxAgeMs))
     return { state: "dropped" };
@@ -14,7 +17,7 @@ export function afterRefusal(sending: Sending, error: unknown, now: number): Del
   return { state: "waiting", delayMs: Math.max(askedMs, Math.min(250 * 2 ** tries, maxPauseMs)) };
 }
 
-function maxTries({ message }: Sending, error: unknown): number {
+function maxTries({ message }: Refused, error: unknown): number {
   if (!(error instanceof ForgeError) || error.retryAfterMs !== undefined) return Infinity;
   if (message.op === "react" || message.op === "collapse") return minTries;
   // A locked conversation, a suspended App or a missing permission ends when someone mends it.

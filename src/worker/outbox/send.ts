@@ -1,14 +1,34 @@
 import type { Forge } from "../../ports/forge.ts";
-import { latestReceipt, type Receipt } from "../../adapters/store/outbox.ts";
+import { latestReceipt } from "../../adapters/store/receipts.ts";
 import type { Db } from "../../adapters/store/schema.ts";
-import type { Sending } from "../../adapters/store/sending.ts";
-import type { CommentMessage } from "../../core/model/message.ts";
-import type { Comment, PullRef } from "../../core/model/pull.ts";
+import { type Sending, type SendResult, settleMessage } from "../../adapters/store/sending.ts";
+import type { CommentMessage, Message, Receipt } from "../../core/model/message.ts";
+import { type Comment, type PullRef, pullKey } from "../../core/model/pull.ts";
 import { digestOf } from "../../core/text/digest.ts";
 import { marker, markerAttribute } from "../../core/text/marker.ts";
+import { messageOf } from "../../core/text/user-error.ts";
+import type { Services } from "../../runs/job.ts";
+import { afterRefusal } from "./retry.ts";
 
-/** Makes one stored write on GitHub. Sending it twice does what sending it once does. */
-export async function send(forge: Forge, db: Db, { message, tries }: Sending): Promise<Receipt | undefined> {
+/** Makes one claimed write, and stores what came of it. */
+export async function deliver({ store, forge, log }: Services, sending: Sending): Promise<void> {
+  let message: Message | undefined;
+  let result: SendResult;
+  try {
+    message = sending.read();
+    result = { state: "sent", receipt: await send(forge, store.db, message, sending.tries) };
+  } catch (error) {
+    result = message ? afterRefusal({ ...sending, message }, error, Date.now()) : { state: "dropped" };
+    const write = message ? `A write to ${pullKey(message.ref)} (${message.op})` : "A write";
+    log.warn(`${write} ${result.state === "dropped" ? "is given up" : "will be tried again"}: ${messageOf(error)}`);
+  }
+  const isFirst = await store.write((tx) => settleMessage(tx, sending, result));
+  if (!isFirst && message && result.state === "sent" && result.receipt)
+    await withdrawTwin(forge, store.db, message, result.receipt);
+}
+
+/** Sending it twice does what sending it once does. */
+async function send(forge: Forge, db: Db, message: Message, tries: number): Promise<Receipt | undefined> {
   if (message.op === "comment") return showComment(forge, db, message, tries > 1);
 
   const repo = forge.repo(message.ref.repo);
@@ -23,7 +43,7 @@ export async function send(forge: Forge, db: Db, { message, tries }: Sending): P
 }
 
 /** A worker that was taken for dead may post a comment that another has posted too. The later one takes its own back. */
-export async function withdrawTwin(forge: Forge, db: Db, { message }: Sending, own: Receipt): Promise<void> {
+async function withdrawTwin(forge: Forge, db: Db, message: Message, own: Receipt): Promise<void> {
   const kept = message.op === "comment" ? await latestReceipt(db, message.ref, message.key) : undefined;
   if (kept && kept.commentId !== own.commentId) await forge.repo(message.ref.repo).deleteComment(own.commentId);
 }

@@ -1,15 +1,14 @@
-import { GitError } from "../../adapters/git/git-error.ts";
 import { ForgeError } from "../../core/model/forge-error.ts";
 import type { Retry } from "../../adapters/store/claims.ts";
 import type { Message } from "../../core/model/message.ts";
-import { runKind, syncRun } from "../../core/model/run.ts";
+import { hasBegunApplying, syncRun } from "../../core/model/run.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { commandText, errorReply, refusal } from "../../core/report/reply.ts";
 import { toStatus } from "../../core/report/statuses.ts";
 import { empty, join, md, prose, type Text } from "../../core/text/text.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";
-import { hasBegun } from "../../runs/apply/apply.ts";
 import { combine, type Effects, Interrupted, type Job, NotYet, replied } from "../../runs/job.ts";
+import { isOutageError } from "./outages.ts";
 
 /** With the pauses between them, these wait out an outage of about 45 minutes. */
 const maxOutageFailures = 16;
@@ -26,7 +25,7 @@ export function afterFailure(job: Job, error: unknown): { retry: Retry } | { end
   if (error instanceof Interrupted) {
     if (error.why !== "cancel") return { retry: { delayMs: 0, failures: run.failures } };
     // Any other cancelled run has yet to report. It stays marked, so it is retried with pauses like a failure.
-    if (isCommand && !hasBegun(run)) return { ending: cancelled(job) };
+    if (isCommand && !hasBegunApplying(run)) return { ending: cancelled(job) };
   }
   if (error instanceof UserError && !run.attempt) {
     return { ending: isCommand ? refused(job, error) : gaveUp(job, join([error.reason, error.next], " ")) };
@@ -34,7 +33,7 @@ export function afterFailure(job: Job, error: unknown): { retry: Retry } | { end
 
   const message = masker(job.secrets)(messageOf(error));
   const waitMs = error instanceof ForgeError ? error.retryAfterMs : undefined;
-  const isOutage = waitMs !== undefined || isPassing(error);
+  const isOutage = waitMs !== undefined || isOutageError(error);
   log[isOutage ? "warn" : "error"]({ run: run.id, stack: isOutage ? undefined : framesOf(error) }, message);
 
   const mayBeApplying = run.attempt !== undefined && !run.attempt.outcome && Date.now() < run.attempt.endsBy;
@@ -62,10 +61,10 @@ function cancelled(job: Job): Effects {
 
 /** A run has a head once it has set a status to pending, which must not stay so. */
 function refused(job: Job, error: UserError): Effects {
-  const { ref, request, head } = job.run;
+  const { ref, effect, head } = job.run;
   const reply = replied(job, refusal(job.run, error), "refused");
   if (head === undefined) return reply;
-  if (runKind(request) !== "plan") return combine(reply, { followUps: [syncRun(ref)] });
+  if (effect !== "plans") return combine(reply, { followUps: [syncRun(ref)] });
   const status = toStatus("leadline/plan", ["failure", error.reason]);
   return combine({ messages: [{ ref, op: "status", sha: head, status }] }, reply);
 }
@@ -74,8 +73,7 @@ function refused(job: Job, error: UserError): Effects {
 function gaveUp(job: Job, why: Text): Effects {
   const { run } = job;
   const { ref, request } = run;
-  const isApply = runKind(request).startsWith("apply");
-  const status = toStatus(isApply ? "leadline/apply" : "leadline/plan", [
+  const status = toStatus(run.effect === "applies" ? "leadline/apply" : "leadline/plan", [
     "error",
     md`leadline could not finish: ${why}`,
   ]);
@@ -84,18 +82,12 @@ function gaveUp(job: Job, why: Text): Effects {
   if (request.kind !== "command" && run.head === undefined)
     return { messages, run: { outcome: "failed", remarks: why } };
 
-  const applied = hasBegun(run)
+  const applied = hasBegunApplying(run)
     ? md`**tofu may have changed things.** Comment ${"/verify"} and ${"/plan"} to see what exists.`
     : empty;
   const next = md`Try again. If it keeps happening, leadline's operator can look up run ${run.id} in its log.`;
   const reply = errorReply(md`leadline could not finish ${commandText(run)}`, [why, applied, next]);
   return combine({ messages }, replied(job, reply, "failed"));
-}
-
-function isPassing(error: unknown): boolean {
-  if (error instanceof GitError || error instanceof NotYet || error instanceof Interrupted) return true;
-  // Node, SQLite and PostgreSQL give their errors a code: a full disk, a lost connection. Ours have none.
-  return error instanceof Error && "code" in error && typeof error.code === "string" && !error.code.startsWith("ERR_");
 }
 
 function framesOf(error: unknown): string[] {

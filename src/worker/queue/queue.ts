@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { claimRun, interruptsOf, laneHeads } from "../../adapters/store/claims.ts";
+import { claimRun, interruptsOf, laneHeads, requeueRun } from "../../adapters/store/claims.ts";
+import { DocumentError } from "../../adapters/store/documents.ts";
 import type { WorkerId } from "../../adapters/store/workers.ts";
-import { type Run, runKind } from "../../core/model/run.ts";
+import type { Run } from "../../core/model/run.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import { Interrupted, type Services } from "../../runs/job.ts";
 import { execute, type Hooks } from "./execute.ts";
@@ -25,6 +26,7 @@ const pollMs = 500;
 const pauseAfterErrorMs = 1000;
 /** Runs share one thread with webhooks, which GitHub gives 10 seconds. Waiting looks at a PR also merge into one. */
 const startEveryMsInBurst = 2000;
+const damagedPauseMs = 600_000;
 const tidyEveryMs = 86_400_000;
 
 /** Takes stored runs as they become ready. The database alone decides order and ownership. */
@@ -50,14 +52,23 @@ export function startQueue(services: Services, worker: WorkerId, hooks: QueueHoo
   }
 
   async function takeNext(): Promise<void> {
-    const busy = [...inHand.values()].filter(({ run }) => runKind(run.request) !== "cancel");
+    const busy = [...inHand.values()].filter(({ run }) => run.effect !== "cancels");
     const isTooSoon = hooks.isInBurst() && Date.now() - startedAt < startEveryMsInBurst;
     const hasRoom = hooks.isWell() && !isTooSoon && busy.length < operator.limits.parallel_runs;
     const head = pickNext(await laneHeads(store.db, worker, new Set(inHand.keys())), { hasRoom, lastServed });
     if (!head) return;
-    const run = await store.write((tx) => claimRun(tx, head, worker));
+    const run = await store
+      .write((tx) => claimRun(tx, head, worker))
+      .catch((error: unknown) => setAside(head.id, error));
     if (run) start(run);
     loop.wake();
+  }
+
+  /** A damaged run holds up its own PR, and no other. */
+  async function setAside(id: string, error: unknown): Promise<undefined> {
+    if (!(error instanceof DocumentError)) throw error;
+    log.error({ run: id }, error.message);
+    await store.write((tx) => requeueRun(tx, id, { delayMs: damagedPauseMs, failures: 0 }));
   }
 
   function start(run: Run): void {

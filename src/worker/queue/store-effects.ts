@@ -1,5 +1,5 @@
 import { changeLock } from "../../adapters/store/locks.ts";
-import { writeNote } from "../../adapters/store/notes.ts";
+import { setDriftSchedule } from "../../adapters/store/repos.ts";
 import { addMessage } from "../../adapters/store/outbox.ts";
 import { saveRecord } from "../../adapters/store/pulls.ts";
 import { addRun, updateRun } from "../../adapters/store/runs.ts";
@@ -17,5 +17,5 @@ export async function storeEffects(tx: Db, { id, ref }: Run, effects: Effects, s
   for (const change of effects.locks ?? []) await changeLock(tx, change);
   for (const message of effects.messages ?? []) await addMessage(tx, message);
   for (const run of effects.followUps ?? []) await addRun(tx, run);
-  for (const [name, value] of Object.entries(effects.notes ?? {})) await writeNote(tx, name, value);
+  if (effects.driftSchedule !== undefined) await setDriftSchedule(tx, ref.repo, effects.driftSchedule);
 }

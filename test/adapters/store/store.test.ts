@@ -15,17 +15,20 @@ import { claimHome } from "../../../src/adapters/store/home.ts";
 import { loadKeys } from "../../../src/adapters/store/keys.ts";
 import { changeLock, heldLocks, takeLocks } from "../../../src/adapters/store/locks.ts";
 import { readNote, writeNote } from "../../../src/adapters/store/notes.ts";
-import { addMessage, latestReceipt, revisionsShown } from "../../../src/adapters/store/outbox.ts";
+import { addMessage } from "../../../src/adapters/store/outbox.ts";
+import { latestReceipt, revisionsShown } from "../../../src/adapters/store/receipts.ts";
+import {
+  driftSchedules,
+  identifyRepository,
+  noteRepository,
+  setDriftSchedule,
+} from "../../../src/adapters/store/repos.ts";
+import { cancelRunsBefore, restartPlansOfOtherHeads } from "../../../src/adapters/store/cancelling.ts";
+import { DocumentError } from "../../../src/adapters/store/documents.ts";
+import { pullRecord, planRecord, rootRecord } from "../../support/records.ts";
 import { prune } from "../../../src/adapters/store/prune.ts";
 import { openPullsOf, pullsLinkingTo, readRecord, saveRecord } from "../../../src/adapters/store/pulls.ts";
-import {
-  addRun,
-  cancelRunsBefore,
-  findRun,
-  listRuns,
-  restartPlansOfOtherHeads,
-  updateRun,
-} from "../../../src/adapters/store/runs.ts";
+import { addRun, findRun, listRuns, updateRun } from "../../../src/adapters/store/runs.ts";
 import { putSecret, readSecret } from "../../../src/adapters/store/secrets.ts";
 import { claimMessages, dueMessages, settleMessage } from "../../../src/adapters/store/sending.ts";
 import { openStore, visitStore } from "../../../src/adapters/store/store.ts";
@@ -54,7 +57,7 @@ const status = (ref, description) => ({
   sha: "abc",
   status: { context: "leadline/plan", state: "pending", description },
 });
-const record = (ref, state, links = []) => ({ ref, state, baseBranch: "main", roots: [], links });
+const record = (ref, state, links = []) => pullRecord([], { ref, state, links });
 const receipt = (commentId) => ({ commentId, nodeId: `n${commentId}`, shown: { at: commentId } });
 
 async function addAll(store, add, values) {
@@ -75,10 +78,12 @@ async function sendAll(store, refuses = () => false) {
   for (let taken = await takeMessages(store); taken.length > 0; taken = await takeMessages(store)) {
     for (const sending of taken) {
       const refused = { state: "waiting", delayMs: sending.tries < 4 ? 0 : 60_000 };
-      const delivery = refuses(sending.message) ? refused : { state: "sent", receipt: receipt(sending.seq) };
+      const delivery = refuses(sending.read()) ? refused : { state: "sent", receipt: receipt(sending.seq) };
       await store.write((tx) => settleMessage(tx, sending, delivery));
     }
-    rounds.push(taken.map(({ message }) => message.text ?? message.status?.description ?? message.op));
+    rounds.push(
+      taken.map(({ read }) => read()).map((message) => message.text ?? message.status?.description ?? message.op),
+    );
   }
   return rounds;
 }
@@ -99,7 +104,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
       );
       await stores[0].write((tx) => writeNote(tx, "kept", "yes"));
       const again = await testStore(location);
-      expect((await sql`select version from format`.execute(again.db)).rows).toEqual([{ version: 1 }]);
+      expect((await sql`select version from format`.execute(again.db)).rows).toEqual([{ version: 1 }, { version: 2 }]);
       expect(await readNote(again.db, "kept")).toBe("yes");
     });
 
@@ -107,7 +112,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
       const location = await newLocation();
       const store = await testStore(location);
       await sql`insert into format (version) values (99)`.execute(store.db);
-      const refusal = /format 99, and this leadline knows up to 1.*Run the newer leadline/;
+      const refusal = /format 99, and this leadline knows up to 2.*Run the newer leadline/;
       await expect(openStore(location)).rejects.toThrow(refusal);
       await expect(visitStore(location)).rejects.toThrow(refusal);
       await expect(store.check()).rejects.toThrow(refusal);
@@ -117,7 +122,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
       const location = await newLocation();
       const store = await testStore(location);
       await sql`delete from format`.execute(store.db);
-      await expect(visitStore(location)).rejects.toThrow(/format 0, and this leadline needs 1/);
+      await expect(visitStore(location)).rejects.toThrow(/format 0, and this leadline needs 2/);
       expect((await sql`select version from format`.execute(store.db)).rows).toEqual([]);
     });
 
@@ -216,7 +221,12 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
         commandRun(one, "plan", 10),
         commandRun(two, "plan", 5),
       ]);
-      await store.write(async (tx) => cancelRunsBefore(tx, await findRun(tx, { once: "comment 20" })));
+      await store.write(async (tx) =>
+        cancelRunsBefore(
+          tx,
+          (await unfinishedRuns(tx)).find(({ effect }) => effect === "cancels"),
+        ),
+      );
       await addAll(store, addRun, [commandRun(one, "apply", 15), commandRun(one, "apply", 25)]);
       const cancelled = (await unfinishedRuns(store.db)).filter(({ interrupt }) => interrupt === "cancel");
       expect(cancelled.map(({ request }) => request.ask?.commentId ?? "sync")).toEqual(["sync", 10, 15]);
@@ -279,7 +289,15 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
 
     test("an apply that may be running is handed to no other folder until its time is up", async () => {
       const { store, run, beats } = await annIsBusy();
-      const attempt = { id: "x", home: ann.home, endsBy: Date.now() + 600_000 };
+      const attempt = {
+        id: "x",
+        home: ann.home,
+        rootName: "a",
+        planId: "p",
+        approvers: [],
+        startedAt: 0,
+        endsBy: Date.now() + 600_000,
+      };
       await store.write((tx) => updateRun(tx, run.id, { attempt }));
       await beats(8);
       expect(await readyHeads(store, ben)).toEqual([]);
@@ -353,8 +371,12 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
 
   test("a new root lock has the other PRs on that root looked at again, once", async () => {
     const store = await newStore();
-    const stakes = [one, two].map(({ repo, number }) => ({ repo, pull: number, location: "a" }));
-    await store.db.insertInto("stakes").values(stakes).execute();
+    const roots = [rootRecord({ plan: planRecord({}, { stateLocation: "a" }) })];
+    await addAll(
+      store,
+      saveRecord,
+      [one, two].map((ref) => pullRecord(roots, { ref })),
+    );
     const take = () => store.write((tx) => takeLocks(tx, one, [{ location: "a", rootName: "a" }]));
     await take();
     const { id, ref } = await claimNext(store, ann);
@@ -376,15 +398,106 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
 
   test("a PR's record and links are replaced whole, and its history only grows", async () => {
     const store = await newStore();
-    const linked = { ...record(one, "open", [{ kind: "companion", ref: two }]), note: "nul \0 and 🌊" };
+    const linked = { ...record(one, "open", [{ kind: "companion", ref: two }]), paths: ["nul \0 and 🌊"] };
     await addAll(store, saveRecord, [linked]);
     expect([await readRecord(store.db, one), await pullsLinkingTo(store.db, two)]).toEqual([linked, [one]]);
     await addAll(store, saveRecord, [record(one, "closed")]);
     expect([await openPullsOf(store.db, one.repo), await pullsLinkingTo(store.db, two)]).toEqual([[], []]);
 
-    const originals = ["first", "edited"].map((digest) => ({ source: "comment", id: 1, digest }));
+    const originals = ["first", "edited"].map((digest) => ({
+      source: "comment",
+      id: 1,
+      by: "al",
+      at: 1,
+      signals: [],
+      digest,
+    }));
     await store.write((tx) => addHistory(tx, one, { originals }));
     expect((await readHistory(store.db, one)).originals).toEqual([originals[0]]);
+  });
+
+  describe("repositories", () => {
+    const note = (store, id, name, source = "webhook") => store.write((tx) => noteRepository(tx, { id, name }, source));
+    const moved = pull(1, "corp/platform");
+
+    async function inUse() {
+      const store = await newStore();
+      const sealing = randomBytes(32);
+      await store.write(async (tx) => {
+        await saveRecord(tx, record(one, "open"));
+        await saveRecord(tx, record(pull(7, "acme/jobs"), "open", [{ kind: "companion", ref: one }]));
+        await takeLocks(tx, one, [{ location: "a", rootName: "a" }]);
+        await putSecret(tx, sealing, { ref: one, name: "plan" }, Buffer.from("sealed"));
+        await addRun(tx, commandRun(one, "apply", 1));
+        await addMessage(tx, status(one, "a"));
+        await setDriftSchedule(tx, one.repo, "0 4 * * *");
+      });
+      return { store, open: (ref) => readSecret(store.db, sealing, { ref, name: "plan" }) };
+    }
+
+    test("a transfer keeps everything, under either name, and a late webhook does not undo it", async () => {
+      const { store, open } = await inUse();
+      for (const name of [one.repo, moved.repo, one.repo]) await note(store, "5", name);
+      for (const ref of [one, moved]) {
+        expect((await readRecord(store.db, ref)).ref).toEqual(moved);
+        expect(String(await open(ref))).toBe("sealed");
+        expect(await heldLocks(store.db, ref)).toMatchObject([{ holder: moved }]);
+        expect(await addAll(store, addRun, [commandRun(ref, "apply", 1)])).toEqual([false]);
+      }
+      expect((await readRecord(store.db, pull(7, "acme/jobs"))).links).toEqual([{ kind: "companion", ref: moved }]);
+      expect((await claimNext(store, ann)).ref).toEqual(moved);
+      expect((await takeMessages(store))[0].read().ref).toEqual(moved);
+      expect(await driftSchedules(store.db)).toMatchObject([{ repo: moved.repo, schedule: "0 4 * * *" }]);
+
+      await note(store, "5", one.repo, "api");
+      expect((await readRecord(store.db, moved)).ref).toEqual(one);
+    });
+
+    test("one that was known only by name is found under its new one", async () => {
+      const { store, open } = await inUse();
+      await store.write((tx) => identifyRepository(tx, one.repo, { id: "5", name: moved.repo }));
+      expect(String(await open(moved))).toBe("sealed");
+    });
+
+    test("another that takes its name inherits nothing, and its lock stands", async () => {
+      const { store, open } = await inUse();
+      await note(store, "5", one.repo);
+      await note(store, "6", one.repo);
+      expect([await readRecord(store.db, one), await open(one), await heldLocks(store.db, one)]).toEqual([
+        undefined,
+        undefined,
+        [],
+      ]);
+      expect(await heldLocks(store.db)).toMatchObject([{ holder: pull(1, "acme/infra.replaced-5") }]);
+      await note(store, "5", moved.repo);
+      expect(String(await open(moved))).toBe("sealed");
+    });
+  });
+
+  test.each([
+    { name: "is not JSON", json: "{", says: /is damaged/ },
+    { name: "lacks a field", json: '{"version":2,"value":{"kind":"command"}}', says: /is damaged.*command/s },
+    { name: "is from a newer leadline", json: '{"version":9,"value":{}}', says: /version 9, and 2 is the newest/ },
+  ])("a document that $name is refused on read", async ({ json, says }) => {
+    const store = await newStore();
+    await addAll(store, addRun, [syncRun(one)]);
+    await store.db.updateTable("runs").set({ request_json: json }).execute();
+    const error = await unfinishedRuns(store.db).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(DocumentError);
+    expect(error.message).toMatch(says);
+  });
+
+  test("the history of a PR that never got a record is pruned, and an open PR's is not", async () => {
+    const store = await newStore();
+    await addAll(store, saveRecord, [record(two, "open")]);
+    const snapshots = [{ at: 1, head: "a", baseBranch: "main", links: [] }];
+    await addAll(store, (tx, ref) => addHistory(tx, ref, { snapshots }), [one, two]);
+    const kept = async (days) => {
+      later(days * dayMs);
+      await store.write((tx) => prune(tx, 1));
+      return (await store.db.selectFrom("history").select("pull").orderBy("pull").execute()).map((row) => row.pull);
+    };
+    expect([await kept(7), await kept(2)]).toEqual([[1, 2], [2]]);
   });
 
   test("old work is pruned, but not the audit trail, an open PR's plans or an unsent reply", async () => {

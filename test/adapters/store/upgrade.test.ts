@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { readHistory } from "../../../src/adapters/store/history.ts";
 import { loadKeys } from "../../../src/adapters/store/keys.ts";
 import { heldLocks } from "../../../src/adapters/store/locks.ts";
-import { revisionsShown } from "../../../src/adapters/store/outbox.ts";
+import { revisionsShown } from "../../../src/adapters/store/receipts.ts";
 import { readRecord } from "../../../src/adapters/store/pulls.ts";
 import { listRuns } from "../../../src/adapters/store/runs.ts";
 import { parsePlan } from "../../../src/core/plan/parse.ts";

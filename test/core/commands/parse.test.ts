@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { helpText } from "../../../src/core/commands/help.ts";
-import { parseCommands } from "../../../src/core/commands/parse.ts";
+import { helpText } from "../../../src/commands/help.ts";
+import { commands as known } from "../../../src/commands/index.ts";
+import { parseCommands as parseWith } from "../../../src/core/commands/parse.ts";
 
+const parseCommands = (body, options?) => parseWith(body, known, options);
 const plan = (...roots) => ({ name: "plan", roots });
 const apply = (...roots) => ({ name: "apply", roots });
 const said = (commands) => commands.map(({ name, reason, next }) => `${name}: ${reason.plain} ${next.plain}`);
@@ -168,8 +170,8 @@ test.each([
 });
 
 test("the help names every command and gives none", () => {
-  expect(helpText().markdown).toContain("| `/unlock [ROOT…] [--state]` | Releases");
-  expect(helpText().markdown).not.toMatch(/^\//m);
+  expect(helpText(known).markdown).toContain("| `/unlock [ROOT…] [--state]` | Releases");
+  expect(helpText(known).markdown).not.toMatch(/^\//m);
 });
 
 const fragments = [

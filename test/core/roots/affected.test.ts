@@ -74,6 +74,12 @@ test.each([
     spares: ["env/a/README.md", "theme"],
   },
   {
+    name: "any submodule when it lists a folder that cannot be told",
+    hcl: using('x = fileset(local.settings.dir, "*.html")'),
+    files: { site: { submodule: true } },
+    plans: ["site"],
+  },
+  {
     name: "a file that a downloaded module is given",
     hcl: 'module "m" {\n  source = "acme/policy/google"\n  policy = "rules/a.json"\n}',
     plans: ["env/a/rules/a.json"],

@@ -22,7 +22,7 @@ async function entriesOf(base, edits) {
   const before = await discoverRoots(memoryTree(base), config, options);
   const current = await discoverRoots(tree, config, options);
   const { proposed, paths } = await readConfigEdits(tree, changedPaths, config, options);
-  const after = proposed ? withProposedRoots({ current, proposed }, config, paths) : current;
+  const after = proposed ? withProposedRoots({ before, current, proposed }, paths) : current;
   return reconcileRoots([], { head: "", before, after, changedPaths, ticked: [] }).map(
     ({ root, unplannable, isDeleted }) =>
       [root.name, ...(isDeleted ? ["deleted"] : unplannable ? [unplannable] : [])].join(": "),
@@ -92,6 +92,33 @@ test.each([
     ),
     held: [],
   },
+  {
+    name: "a module that is found in a parent folder",
+    base: { "live/q/terragrunt.hcl": sourcing('${find_in_parent_folders("kit")}//q'), "kit/q/main.tf": "" },
+    edits: { "kit/q/main.tf": "#" },
+    held: ["kit/q"],
+  },
+  {
+    name: "a module at the top",
+    base: { "live/q/terragrunt.hcl": sourcing("${get_repo_root()}"), "main.tf": "" },
+    edits: { "main.tf": "#" },
+    held: ["."],
+  },
+  {
+    name: "HCL that is read to be generated",
+    base: { "live/q/terragrunt.hcl": 'inputs = { a = file("${get_repo_root()}/shared/p.tf") }', "shared/p.tf": "" },
+    edits: { "shared/p.tf": "#" },
+    held: ["shared/p.tf"],
+  },
+  {
+    name: "programs whose folders are named like URLs, images and keys",
+    base: {
+      "api/infra/terragrunt.hcl": 'inputs = { a = ["/docs/*", "/web", "${local.registry}/web", "web/${local.env}/x"] }',
+      "api/package.json": "",
+    },
+    edits: { "docs/index.rst": "", "web/server.go": "", "api/package.json": "{}" },
+    held: [],
+  },
   { name: "an ignored unit", base: { [own]: "ignore: [live/db]" }, edits: { "live/db/terragrunt.hcl": "" }, held: [] },
   {
     name: "a unit that Atlantis's server runs",
@@ -133,10 +160,10 @@ test.each([
     want: [],
   },
   {
-    name: "a project of another branch",
+    name: "a project of a branch that is not handled",
     base: atlantis("{dir: a}, {dir: b, branch: /dev/}"),
     edits: { "b/x.tf": "" },
-    want: [],
+    want: ["b: unlisted"],
   },
   {
     name: "a state file in git",
@@ -168,7 +195,7 @@ test.each([
   },
   {
     name: "var files of samples and modules",
-    edits: { "a/example.tfvars": "", "m/test.tfvars": "", "examples/x/a.tfvars": "" },
+    edits: { "a/example.tfvars": "", "a/tests/x.tfvars": "", "m/test.tfvars": "", "examples/x/a.tfvars": "" },
     want: [],
   },
   {
@@ -208,11 +235,37 @@ test.each([
     edits: { [own]: "roots: [{dir: new, name: n, after: [a]}]", "new/main.tf": backend },
     want: ["new"],
   },
-  { name: "a first entry by itself", edits: { [own]: "roots: [{dir: a, workspace: live}]" }, want: [] },
+  {
+    name: "a first entry by itself",
+    edits: { [own]: "roots: [{dir: a, workspace: live}]" },
+    want: ["a: changed-entry"],
+  },
+  {
+    name: "an entry for a directory that was left out",
+    base: onlyA,
+    edits: atlantis("{dir: a}, {dir: b, workspace: live}"),
+    want: [],
+  },
+  { name: "a backend config in HCL", edits: { "a/backend.hcl": "" }, want: ["a/backend.hcl: unused-settings"] },
+  {
+    name: "a var file of a root named like docs",
+    base: { "docs-rs/main.tf": backend },
+    edits: { "docs-rs/prod.tfvars": "" },
+    want: ["docs-rs/prod.tfvars: unused-settings"],
+  },
+  {
+    name: "a project of another branch that is handled",
+    base: {
+      ...atlantis("{dir: a}, {dir: b, branch: /dev/}"),
+      [own]: "{atlantis_commands: true, branches: [main, dev]}",
+    },
+    edits: { "b/x.tf": "" },
+    want: [],
+  },
   {
     name: "a first entry with a change",
     edits: { [own]: "roots: [{dir: a, workspace: live}]", "a/x.tf": "" },
-    want: ["a: new-entry"],
+    want: ["a: changed-entry"],
   },
   {
     name: "other values for a listed root",

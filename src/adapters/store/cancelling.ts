@@ -1,0 +1,43 @@
+import type { PullRef } from "../../core/model/pull.ts";
+import type { Run } from "../../core/model/run.ts";
+import { unfinishedRuns } from "./claims.ts";
+import { writeNote } from "./notes.ts";
+import { columnsOf } from "./repos.ts";
+import { cancelledUpTo, cancelNote } from "./runs.ts";
+import type { Db } from "./schema.ts";
+
+/**
+ * Marks the PR's unfinished runs that came before this `/cancel`, and gives them. Commands are ordered
+ * by their comments, since webhooks can arrive in any order; one that is yet to arrive is marked when it does.
+ */
+export async function cancelRunsBefore(tx: Db, cancel: Run): Promise<Run[]> {
+  const runs = await unfinishedRuns(tx, cancel.ref);
+  const place = runs.findIndex(({ id }) => id === cancel.id);
+  const cancelId = commentOf(cancel) ?? 0;
+  const earlier = runs.filter((run, index) => {
+    const commentId = commentOf(run) ?? cancelId;
+    return run.effect !== "cancels" && (commentId === cancelId ? index < place : commentId < cancelId);
+  });
+  for (const { id } of earlier) {
+    await tx.updateTable("runs").set({ interrupt: "cancel", not_before: 0 }).where("id", "=", id).execute();
+  }
+  const key = await columnsOf(tx, cancel.ref);
+  if (cancelId > (await cancelledUpTo(tx, key))) await writeNote(tx, cancelNote(key), String(cancelId));
+  return earlier;
+}
+
+/** A run that has not yet said which head it plans may have read the old one. */
+export async function restartPlansOfOtherHeads(tx: Db, ref: PullRef, head: string): Promise<void> {
+  const key = await columnsOf(tx, ref);
+  await tx
+    .updateTable("runs")
+    .set({ interrupt: "restart" })
+    .where((where) => where.and({ ...key, state: "running", effect: "plans" }))
+    .where((where) => where.or([where("head", "is", null), where("head", "!=", head)]))
+    .where("interrupt", "is", null)
+    .execute();
+}
+
+function commentOf({ request }: Run): number | undefined {
+  return request.kind === "command" ? request.ask.commentId : undefined;
+}

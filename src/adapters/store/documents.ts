@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { parseJson } from "../../core/egress/json.ts";
+
+/** A kind of value that is stored as JSON, with the version of its shape. */
+export type Document<Value> = { write(value: Value): string; read(json: string): Value };
+
+/** What is stored does not fit its schema. That is damage or a bug, and never an outage. */
+export class DocumentError extends Error {}
+
+const envelope = z.strictObject({ version: z.int(), value: z.unknown() });
+
+/**
+ * Version 1 has no envelope, and version 2 is the same value in one. Each of `upgrades` takes a value from there to
+ * the next version, so a change of shape appends one.
+ */
+export function storedAs<Value>(
+  name: string,
+  schema: z.ZodType<Value>,
+  upgrades: readonly ((old: never) => unknown)[] = [],
+): Document<Value> {
+  const latest = 2 + upgrades.length;
+  return {
+    write: (value) => JSON.stringify({ version: latest, value }),
+    read(json) {
+      const stored = parseJson(json, z.unknown());
+      const { version, value } = envelope.safeParse(stored).data ?? { version: 2, value: stored };
+      if (version > latest)
+        throw new DocumentError(`A stored ${name} has version ${version}, and ${latest} is the newest.`);
+      const upgraded = upgrades.slice(version - 2).reduce((old, upgrade) => upgrade(old as never), value);
+      const { error } = schema.safeParse(upgraded);
+      if (error) throw new DocumentError(`A stored ${name} is damaged: ${z.prettifyError(error).slice(0, 500)}`);
+      // Not the schema's copy, which would put the keys in another order.
+      return upgraded as Value;
+    },
+  };
+}
+
+export function readIfAny<Value>(document: Document<Value>, json: string | null | undefined): Value | undefined {
+  return typeof json === "string" ? document.read(json) : undefined;
+}

@@ -1,0 +1,55 @@
+import { sql } from "kysely";
+import type { Db } from "../schema.ts";
+
+const tables = ["runs", "messages", "pulls", "links", "stakes", "history", "locks", "secrets"];
+
+/** A repository's name becomes its local id, so no row changes its key and every sealed row still opens. */
+export async function keyByRepoId(db: Db): Promise<void> {
+  const named = [
+    ...tables.map((table) => `select repo as name from ${table}`),
+    "select to_repo from links",
+    "select substr(name, 16) from notes where name like 'drift-schedule %'",
+  ];
+  const schedule = "from notes where notes.name = 'drift-schedule ' || repos.id";
+  const statements = [
+    "create table repos (id text primary key, name text not null, forge_id text unique, drift_schedule text, drift_since bigint)",
+    "create table repo_names (name text primary key, repo_id text not null)",
+    `insert into repos (id, name) select name, name from (${named.join(" union ")}) as named`,
+    "insert into repo_names select name, id from repos",
+    `update repos set drift_schedule = (select value ${schedule}), drift_since = (select updated_at ${schedule})`,
+    "delete from notes where name like 'drift-schedule %'",
+
+    "update runs set once = repo || ' ' || replace(once, ' ' || repo || ' ', ' ')",
+    "alter table runs add column effect text not null default 'none'",
+    "alter table runs add column is_audited integer not null default 0",
+    "update runs set effect = 'plans' where kind in ('plan', 'sync')",
+    "update runs set effect = 'applies' where kind in ('apply', 'apply-pool')",
+    "update runs set effect = 'cancels' where kind = 'cancel'",
+    "update runs set is_audited = 1 where kind in ('apply', 'apply-pool', 'waive', 'unlock')",
+
+    ...tables.map((table) => `alter table ${table} rename column repo to repo_id`),
+    "alter table links rename column to_repo to to_repo_id",
+    "alter table runs rename column once to idempotency_key",
+    "alter table runs rename column home to server_dir",
+    "alter table workers rename column home to server_dir",
+    "alter table pulls add column head text not null default ''",
+    "alter table stakes rename to pull_states",
+    "update history set kind = 'snapshot' where kind = 'sighting'",
+    "update history set kind = 'original' where kind = 'statement'",
+    "alter table history add column created_at bigint not null default 0",
+    `update history set created_at = ${Date.now()}`,
+  ];
+  for (const statement of statements) await sql.raw(statement).execute(db);
+  await splitRecords(db);
+}
+
+type OldRecord = { head: string };
+
+async function splitRecords(db: Db): Promise<void> {
+  for (const key of await db.selectFrom("pulls").select(["repo_id", "pull"]).execute()) {
+    const isThis = sql<boolean>`repo_id = ${key.repo_id} and pull = ${key.pull}`;
+    const row = await db.selectFrom("pulls").select("record_json").where(isThis).executeTakeFirstOrThrow();
+    const record = JSON.parse(row.record_json) as OldRecord;
+    await db.updateTable("pulls").set({ head: record.head }).where(isThis).execute();
+  }
+}

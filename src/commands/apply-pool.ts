@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { readOptions } from "../core/commands/arguments.ts";
+import { strings } from "../core/model/fields.ts";
+import { md } from "../core/text/text.ts";
+import { startApply } from "../runs/apply/apply.ts";
+import type { CommandSpec } from "./command.ts";
+
+export const applyPool: CommandSpec<{ pools: string[] }> = {
+  name: "apply-pool",
+  usage: "/apply-pool [POOL…]",
+  does: "Applies the part of the approved plan that belongs to those node pools, or to all of its pools, then verifies",
+  parse(typed) {
+    const { roots, words, workspace } = readOptions(typed);
+    if (roots.length > words.length || workspace) throw typed.refuse(md`${"/apply-pool"} takes only pools.`);
+    return { pools: words };
+  },
+  args: z.object({ pools: strings }),
+  who: "trusted person",
+  effect: "applies",
+  isAudited: true,
+  needs: "plannable pull",
+  run: startApply,
+};

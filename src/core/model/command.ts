@@ -1,0 +1,27 @@
+import { z } from "zod";
+import { strings } from "./fields.ts";
+import { personSchema } from "./pull.ts";
+
+const workspace = z.string().optional();
+
+/** `name` is a configured name or a directory; `dir` is only ever a directory. */
+export const rootSelectorSchema = z.union([
+  z.object({ name: z.string(), workspace }),
+  z.object({ dir: z.string(), workspace }),
+]);
+export type RootSelector = z.infer<typeof rootSelectorSchema>;
+
+/**
+ * A command with its arguments, which its own file checks. No roots or pools means all of them. The name `invalid` is
+ * for one of ours that is used wrongly, and `hint` for a word that only looks like one.
+ */
+export const commandSchema = z.looseObject({
+  name: z.string(),
+  roots: z.array(rootSelectorSchema).optional(),
+  pools: strings.optional(),
+});
+export type Command = z.infer<typeof commandSchema>;
+
+/** `at` is by the forge's clock. */
+export const askSchema = z.object({ by: personSchema, commentId: z.number(), at: z.number() });
+export type Ask = z.infer<typeof askSchema>;
