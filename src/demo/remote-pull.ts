@@ -1,11 +1,10 @@
 import type { Octokit } from "@octokit/rest";
 import type { Clone, Files, RemoteBranch } from "./clone.ts";
-import { type RemoteThread, remoteThread } from "./remote-thread.ts";
+import { type RemoteThread, type RepoAddress, remoteThread } from "./remote-thread.ts";
 import { octokitAs, type Scene } from "./scene.ts";
 
 type Opened = {
-  owner: string;
-  repo: string;
+  at: RepoAddress;
   number: number;
   author: string;
   admin: string;
@@ -41,19 +40,18 @@ export type RemotePull = RemoteThread & {
   untilStatus(context: string, state: string): Promise<CommitStatus>;
 };
 
-export function remotePull(scene: Scene, { owner, repo, number, author, admin, head, clone }: Opened): RemotePull {
-  const pull = { owner, repo, pull_number: number };
-  const issue = { owner, repo, issue_number: number };
-  const ref = `${owner}/${repo}#${number}`;
+export function remotePull(scene: Scene, { at, number, author, admin, head, clone }: Opened): RemotePull {
+  const pull = (): RepoAddress & { pull_number: number } => ({ ...at, pull_number: number });
+  const ref = (): string => `${at.owner}/${at.repo}#${number}`;
   const as = (login: string): Octokit => octokitAs(scene, login);
   const reader = as(admin);
 
   async function update(changes: Edit & { state?: "open" | "closed" }, by = author): Promise<void> {
-    await as(by).pulls.update({ ...pull, ...changes });
+    await as(by).pulls.update({ ...pull(), ...changes });
   }
 
   async function statuses(): Promise<Record<string, CommitStatus>> {
-    const { data } = await reader.repos.getCombinedStatusForRef({ owner, repo, ref: `refs/pull/${number}/head` });
+    const { data } = await reader.repos.getCombinedStatusForRef({ ...at, ref: `refs/pull/${number}/head` });
     return Object.fromEntries(
       data.statuses.map(({ context, state, description, target_url }) => [
         context,
@@ -63,33 +61,37 @@ export function remotePull(scene: Scene, { owner, repo, number, author, admin, h
   }
 
   return {
-    ...remoteThread(scene, issue, admin),
+    ...remoteThread(scene, at, number, admin),
     number,
-    ref,
+    get ref() {
+      return ref();
+    },
     branch: head.branch,
-    head: async () => (await reader.pulls.get(pull)).data.head.sha,
+    head: async () => (await reader.pulls.get(pull())).data.head.sha,
     push: (files, { by = author, amend } = {}) => clone.commit(head, files, { by, from: head, amend }),
     async rebase(by = author) {
-      const { base } = (await reader.pulls.get(pull)).data;
+      const { base } = (await reader.pulls.get(pull())).data;
       return clone.rebase(head, { repo: base.repo.full_name, branch: base.ref }, by);
     },
     edit: update,
     close: (by) => update({ state: "closed" }, by),
     reopen: (by) => update({ state: "open" }, by),
-    merge: async (by = admin, merge_method = "merge") => (await as(by).pulls.merge({ ...pull, merge_method })).data.sha,
-    review: async (by, event = "APPROVE", body) => (await as(by).pulls.createReview({ ...pull, event, body })).data.id,
+    merge: async (by = admin, merge_method = "merge") =>
+      (await as(by).pulls.merge({ ...pull(), merge_method })).data.sha,
+    review: async (by, event = "APPROVE", body) =>
+      (await as(by).pulls.createReview({ ...pull(), event, body })).data.id,
     async dismiss(review_id, by = admin) {
-      await as(by).pulls.dismissReview({ ...pull, review_id, message: "Dismissed." });
+      await as(by).pulls.dismissReview({ ...pull(), review_id, message: "Dismissed." });
     },
     async label(by, name) {
-      await as(by).issues.addLabels({ ...issue, labels: [name] });
+      await as(by).issues.addLabels({ ...at, issue_number: number, labels: [name] });
     },
     async unlabel(by, name) {
-      await as(by).issues.removeLabel({ ...issue, name });
+      await as(by).issues.removeLabel({ ...at, issue_number: number, name });
     },
     statuses,
     untilStatus: (context, state) =>
-      scene.waitFor(`${context} to be ${state} on ${ref}`, async () => {
+      scene.waitFor(`${context} to be ${state} on ${ref()}`, async () => {
         const status = (await statuses())[context];
         return status?.state === state ? status : undefined;
       }),

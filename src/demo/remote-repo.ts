@@ -1,6 +1,7 @@
 import { type Files, makeClone } from "./clone.ts";
 import { peopleNamedIn } from "./named-people.ts";
 import { type RemotePull, remotePull } from "./remote-pull.ts";
+import type { RepoAddress } from "./remote-thread.ts";
 import { octokitAs, type Scene } from "./scene.ts";
 
 export type NewPull = {
@@ -21,6 +22,8 @@ export type RemoteRepo = {
   admin: string;
   /** Commits straight to a branch, which starts at `from` if that is given. Returns the commit. */
   push(files: Files, options?: { by?: string; branch?: string; from?: string }): Promise<string>;
+  /** To `owner/name`, by a transfer if the owner differs. This object and its pull requests follow. */
+  rename(newName: string): Promise<void>;
   open(pull: NewPull): Promise<RemotePull>;
   addCollaborator(login: string, permission?: string): Promise<void>;
   removeCollaborator(login: string): Promise<void>;
@@ -31,18 +34,19 @@ export type RemoteRepo = {
 /** Its admin gives read access to each person that OWNERS comes to name, unless `invitesOwners` is off. */
 export async function createRepo(
   scene: Scene,
-  name: string,
+  firstName: string,
   files: Files,
   { admin = "admin", isPrivate = false, invitesOwners = true } = {},
 ): Promise<RemoteRepo> {
-  const [owner = "", repo = ""] = name.split("/");
-  await octokitAs(scene, admin).repos.createInOrg({ org: owner, name: repo, private: isPrivate });
+  const at = addressOf(firstName);
+  const name = (): string => `${at.owner}/${at.repo}`;
+  await octokitAs(scene, admin).repos.createInOrg({ org: at.owner, name: at.repo, private: isPrivate });
   const added = new Set([admin.toLowerCase()]);
   let onMain: Files = {};
 
   async function addCollaborator(username: string, permission = "push"): Promise<void> {
     added.add(username.toLowerCase());
-    await octokitAs(scene, admin).repos.addCollaborator({ owner, repo, username, permission });
+    await octokitAs(scene, admin).repos.addCollaborator({ ...at, username, permission });
   }
 
   /** Each person once, so that this lowers nobody's role and brings back nobody who was removed. */
@@ -54,7 +58,7 @@ export async function createRepo(
 
   await inviteOwners(files);
   const clone = await makeClone(scene);
-  await clone.commit({ repo: name, branch: "main" }, files, { by: admin, message: "Start" });
+  await clone.commit({ repo: name(), branch: "main" }, files, { by: admin, message: "Start" });
   let opened = 0;
 
   async function open({
@@ -67,33 +71,51 @@ export async function createRepo(
   }: NewPull): Promise<RemotePull> {
     const { branch = `change-${++opened}`, body, draft } = rest;
     const author = octokitAs(scene, by);
-    const headRepo = fork ? (await author.repos.createFork({ owner, repo })).data.full_name : name;
-    const head = { repo: headRepo, branch };
-    await clone.commit(head, files, { by, from: { repo: name, branch: base }, message: title });
+    const forkName = fork ? (await author.repos.createFork({ ...at })).data.full_name : undefined;
+    const head = {
+      get repo() {
+        return forkName ?? name();
+      },
+      branch,
+    };
+    await clone.commit(head, files, { by, from: { repo: name(), branch: base }, message: title });
     const { data } = await author.pulls.create({
-      owner,
-      repo,
+      ...at,
       title,
       body,
       draft,
       base,
       head: fork ? `${by}:${branch}` : branch,
     });
-    return remotePull(scene, { owner, repo, number: data.number, author: by, admin, head, clone });
+    return remotePull(scene, { at, number: data.number, author: by, admin, head, clone });
   }
 
   return {
-    name,
+    get name() {
+      return name();
+    },
     admin,
+    async rename(newName) {
+      const to = addressOf(newName);
+      const { repos } = octokitAs(scene, admin);
+      if (to.owner === at.owner) await repos.update({ ...at, name: to.repo });
+      else await repos.transfer({ ...at, new_owner: to.owner, new_name: to.repo });
+      Object.assign(at, to);
+    },
     open,
     async push(changes, { by = admin, branch = "main", from = branch } = {}) {
       if (branch === "main") await inviteOwners(changes);
-      return clone.commit({ repo: name, branch }, changes, { by, from: { repo: name, branch: from } });
+      return clone.commit({ repo: name(), branch }, changes, { by, from: { repo: name(), branch: from } });
     },
     addCollaborator,
     async removeCollaborator(username) {
-      await octokitAs(scene, admin).repos.removeCollaborator({ owner, repo, username });
+      await octokitAs(scene, admin).repos.removeCollaborator({ ...at, username });
     },
-    export: (branch = "main") => clone.export({ repo: name, branch }, admin),
+    export: (branch = "main") => clone.export({ repo: name(), branch }, admin),
   };
+}
+
+function addressOf(name: string): RepoAddress {
+  const [owner = "", repo = ""] = name.split("/");
+  return { owner, repo };
 }

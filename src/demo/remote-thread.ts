@@ -16,15 +16,15 @@ export type RemoteThread = {
   deleteComment(by: string, id: number): Promise<void>;
 };
 
-type IssueAddress = { owner: string; repo: string; issue_number: number };
+/** A repository and its pull requests share one, which a rename changes in place. */
+export type RepoAddress = { owner: string; repo: string };
 
-export function remoteThread(scene: Scene, issue: IssueAddress, reader: string): RemoteThread {
-  const { owner, repo } = issue;
+export function remoteThread(scene: Scene, at: RepoAddress, issue_number: number, reader: string): RemoteThread {
   const octokit = octokitAs(scene, reader);
   let lastSeenId = 0;
 
   async function comments(): Promise<ThreadComment[]> {
-    const listed = await octokit.paginate(octokit.issues.listComments, { ...issue, per_page: 100 });
+    const listed = await octokit.paginate(octokit.issues.listComments, { ...at, issue_number, per_page: 100 });
     return listed.map(({ id, user, body = "", ...rest }) => ({
       id,
       by: user?.login ?? "",
@@ -35,13 +35,13 @@ export function remoteThread(scene: Scene, issue: IssueAddress, reader: string):
   }
 
   async function comment(by: string, body: string): Promise<number> {
-    return (await octokitAs(scene, by).issues.createComment({ ...issue, body })).data.id;
+    return (await octokitAs(scene, by).issues.createComment({ ...at, issue_number, body })).data.id;
   }
 
   async function firstAfter(afterId: number, wanted?: CommentKind): Promise<ThreadComment> {
     const isWanted = ({ id, kind }: ThreadComment): boolean =>
       id > afterId && (wanted ? kind === wanted : kind !== undefined && kind !== "progress");
-    const what = `${wanted ? `a comment of the kind ${wanted}` : "an answer"} on ${owner}/${repo}#${issue.issue_number}`;
+    const what = `${wanted ? `a comment of the kind ${wanted}` : "an answer"} on ${at.owner}/${at.repo}#${issue_number}`;
     const first = await scene.waitFor(what, async () => (await comments()).find(isWanted));
     lastSeenId = Math.max(lastSeenId, first.id);
     return first;
@@ -53,10 +53,10 @@ export function remoteThread(scene: Scene, issue: IssueAddress, reader: string):
     say: async (by, body) => firstAfter(await comment(by, body)),
     next: (kind) => firstAfter(lastSeenId, kind),
     async editComment(by, comment_id, body) {
-      await octokitAs(scene, by).issues.updateComment({ owner, repo, comment_id, body });
+      await octokitAs(scene, by).issues.updateComment({ ...at, comment_id, body });
     },
     async deleteComment(by, comment_id) {
-      await octokitAs(scene, by).issues.deleteComment({ owner, repo, comment_id });
+      await octokitAs(scene, by).issues.deleteComment({ ...at, comment_id });
     },
   };
 }

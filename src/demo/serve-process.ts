@@ -32,7 +32,11 @@ const stopGraceMs = 20_000;
 
 const maxIdleMs = 15_000;
 
-export function serveProcess(env: Record<string, string | undefined>, webhooks: Webhooks): ServeProcess {
+export function serveProcess(
+  env: Record<string, string | undefined>,
+  webhooks: Webhooks,
+  entry = cliEntry,
+): ServeProcess {
   const url = `http://127.0.0.1:${env.PORT}`;
   let child: ChildProcess | undefined;
   let log = "";
@@ -62,7 +66,7 @@ export function serveProcess(env: Record<string, string | undefined>, webhooks: 
 
   async function start(options?: PollOptions): Promise<void> {
     // In a group of its own, so that Ctrl-C leaves it running for long enough to cancel an apply.
-    child = spawn(process.execPath, [cliEntry, "serve"], {
+    child = spawn(process.execPath, [entry, "serve"], {
       env: isolated(env),
       stdio: ["ignore", "pipe", "pipe"],
       detached: true,

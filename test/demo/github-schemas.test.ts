@@ -32,7 +32,8 @@ async function tourAccounts() {
     GET /users/renovate[bot]
     POST /user/repos {"name": "own"}
     PATCH /repos/admin/own {"private": true}
-    DELETE /repos/admin/own
+    POST /repos/admin/own/transfer {"new_owner": "acme"}
+    DELETE /repos/acme/own
     GET /orgs/acme/repos
     PUT /orgs/acme/memberships/carol
     GET /orgs/acme/memberships/carol

@@ -3,7 +3,7 @@ import { applyByHand, type ByHand } from "../../src/demo/by-hand.ts";
 import type { Files } from "../../src/demo/clone.ts";
 import { freePort } from "../../src/demo/loopback.ts";
 import { createRepo } from "../../src/demo/remote-repo.ts";
-import { serveProcess } from "../../src/demo/serve-process.ts";
+import { cliEntry, serveProcess } from "../../src/demo/serve-process.ts";
 import { startStandIns } from "../../src/demo/stand-ins.ts";
 import { startGitHub } from "./github.ts";
 import { startGoogle } from "./google.ts";
@@ -23,9 +23,16 @@ export type World = Awaited<ReturnType<typeof startWorld>>;
  *
  * src/demo/remote-*.ts list what people can do; github.ts and google.ts beside this file, the logs and faults.
  * `config` is laid over the operator's file, `env` over serve's environment (undefined unsets), and `github`
- * goes to `startGitHub`. With `start: false`, serve waits for `world.serve.start()`.
+ * goes to `startGitHub`. With `start: false`, serve waits for `world.serve.start()`. `entry` is another
+ * leadline's `main.ts`, which serves until `world.upgrade()`.
  */
-export async function startWorld({ config = {}, env = {}, github: githubOptions = {}, start = true } = {}) {
+export async function startWorld({
+  config = {},
+  env = {},
+  github: githubOptions = {},
+  start = true,
+  entry = cliEntry,
+} = {}) {
   await using cleanup = new AsyncDisposableStack();
   const starters = { github: (options) => startGitHub({ ...options, ...githubOptions }), google: startGoogle };
   const standIns = await startStandIns(cleanup, starters, config);
@@ -33,27 +40,30 @@ export async function startWorld({ config = {}, env = {}, github: githubOptions 
 
   const dataDir = join(folder, "data");
   const serveEnv = { ...standIns.env, LEADLINE_DATA_DIR: dataDir, ...env };
-  const serve = serveProcess(serveEnv, github.site.webhooks);
+  let serve = serveProcess(serveEnv, github.site.webhooks, entry);
+  const waitFor: typeof serve.waitFor = (...wanted) => serve.waitFor(...wanted);
   cleanup.defer(() => serve.stop());
   if (start) await serve.start();
 
-  const scene = { githubUrl: github.url, folder, waitFor: serve.waitFor };
+  const scene = { githubUrl: github.url, folder, waitFor };
   const owned = cleanup.move();
   return {
     github,
     google,
-    serve,
+    get serve() {
+      return serve;
+    },
     dataDir,
     /** Serve's environment, also for other subcommands. A change takes effect at the next start. */
     env: serveEnv,
-    waitFor: serve.waitFor,
+    waitFor,
 
     /** `settings` are `admin` (by default the login "admin") and `isPrivate`. */
     async repo(name: string, files: Files = {}, settings = {}) {
       const repo = await createRepo(scene, name, files, settings);
       const byHand = (dir = ".", options: ByHand = {}) =>
         applyByHand({ env: serveEnv, folder }, repo, { dir, ...options });
-      return { ...repo, applyByHand: byHand };
+      return Object.assign(repo, { applyByHand: byHand });
     },
 
     /** Another serve, not yet started, with a port and a data folder of its own. It gets no webhooks by itself. */
@@ -72,6 +82,13 @@ export async function startWorld({ config = {}, env = {}, github: githubOptions 
 
     async restart(signal: NodeJS.Signals = "SIGTERM") {
       await serve.stop(signal);
+      await serve.start();
+    },
+
+    /** Starts this checkout's serve on the same data and port. */
+    async upgrade() {
+      await serve.stop();
+      serve = serveProcess(serveEnv, github.site.webhooks);
       await serve.start();
     },
 

@@ -5,7 +5,7 @@ import { found, type Reply } from "./call.ts";
 import type { Caller } from "./caller.ts";
 import { gitBytes, noCommit, refsOf } from "./history.ts";
 import { refMoved } from "./pushes.ts";
-import type { Account, Repo, Site } from "./site.ts";
+import { type Account, type Repo, repoNamed, type Site } from "./site.ts";
 
 type GitRequest = { caller: Caller; url: URL; headers: IncomingHttpHeaders; bytes: Buffer };
 
@@ -20,7 +20,7 @@ export async function answerGit(site: Site, { caller, url, headers, bytes }: Git
   const service = found(["upload-pack", "receive-pack"].find((candidate) => asked === `git-${candidate}`));
   const isPush = service === "receive-pack";
 
-  const known = site.repos.get(name.toLowerCase());
+  const known = repoNamed(site, name);
   const visible = known && canSee(caller, known) ? known : undefined;
   if (caller.kind === "rejected" || (caller.kind === "anonymous" && (isPush || !visible))) return askForLogin;
   const repo = found(visible);

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { canSee, requireReadable, writerOf } from "./access.ts";
 import { ApiError, found, type Reply } from "./call.ts";
 import type { Caller } from "./caller.ts";
-import type { Repo, Site } from "./site.ts";
+import { type Repo, repoNamed, type Site } from "./site.ts";
 
 type LfsRequest = { method: string; caller: Caller; url: URL; headers: IncomingHttpHeaders; bytes: Buffer };
 
@@ -20,7 +20,7 @@ const batchRequest = z.object({
 /** Git LFS's batch API with its basic transfer. As on GitHub, forks share objects, and links are signed. */
 export function answerLfs(site: Site, request: LfsRequest): Reply {
   const [, name = "", link] = lfsPath.exec(request.url.pathname) ?? [];
-  return link ? transfer(site, link, request) : batch(site, site.repos.get(name.toLowerCase()), request);
+  return link ? transfer(site, link, request) : batch(site, repoNamed(site, name), request);
 }
 
 function batch(site: Site, known: Repo | undefined, { caller, headers, bytes }: LfsRequest): Reply {

@@ -14,6 +14,7 @@ import { ApiError, found, type Reply } from "./call.ts";
 import { type Caller, identify } from "./caller.ts";
 import { answerGit, gitPath } from "./git-transport.ts";
 import { answerLfs, lfsPath } from "./lfs.ts";
+import { pathByName, redirectOf } from "./redirects.ts";
 import { matchRoute } from "./router.ts";
 import { accountOf, type Permissions, permissionsSchema, type Site } from "./site.ts";
 import { startWebhooks, type WebhookInterceptor } from "./webhooks.ts";
@@ -86,6 +87,7 @@ async function emptySite(url: string, options: GitHubOptions): Promise<Site> {
     },
     accounts: new Map(),
     repos: new Map(),
+    formerNames: new Map(),
     tokens: new Map(),
     lfs: { objects: new Map(), links: new Map() },
     webhooks: startWebhooks({ url: options.webhookUrl, secret, now, intercept: options.interceptWebhook }),
@@ -115,7 +117,8 @@ function strictClock(): () => string {
 async function answer(site: Site, request: IncomingMessage, { intercept }: GitHubOptions): Promise<Reply> {
   const { method = "GET", headers } = request;
   const url = new URL(`${site.url}${request.url}`);
-  const path = url.pathname.replace(/^\/api\/v3(?=\/)|^\/api(?=\/graphql$)/, "").replace(/(?<=.)\/$/, "");
+  const asked = url.pathname.replace(/^\/api\/v3(?=\/)|^\/api(?=\/graphql$)/, "").replace(/(?<=.)\/$/, "");
+  const path = pathByName(site, asked);
   const bytes = await buffer(request);
   const caller = identify(site, headers.authorization);
   const match = matchRoute(method, path);
@@ -126,7 +129,7 @@ async function answer(site: Site, request: IncomingMessage, { intercept }: GitHu
     if (!match && lfsPath.test(path)) return answerLfs(site, { method, caller, url, headers, bytes });
     if (caller.kind === "rejected") throw new ApiError(401, caller.reason);
     if (body instanceof ApiError) throw body;
-    return found(match).answer({ site, caller, url, body });
+    return redirectOf(site, caller, method, url) ?? found(match).answer({ site, caller, url, body });
   }
   const reply = (): Promise<Reply> => handle().catch(errorReply);
   return intercept ? intercept({ method, path, route: match?.route, caller, body }, reply) : reply();

@@ -11,6 +11,8 @@ export type Site = {
   app: App;
   accounts: Map<string, Account>;
   repos: Map<string, Repo>;
+  /** Names that a rename or transfer left behind. */
+  formerNames: Map<string, Repo>;
   tokens: Map<string, Token>;
   /** Objects by `REPO-ID/OID`, and that key by each link that was handed out. */
   lfs: { objects: Map<string, Buffer>; links: Map<string, string> };
@@ -165,6 +167,12 @@ export function getOrAdd<Value>(byName: Map<string, Value>, name: string, make: 
 
 export function fullName(repo: Repo): string {
   return `${repo.owner.login}/${repo.name}`;
+}
+
+/** By its present name, or a former one. */
+export function repoNamed(site: Site, name: string): Repo | undefined {
+  const repo = site.repos.get(name.toLowerCase()) ?? site.formerNames.get(name.toLowerCase());
+  return [...site.repos.values()].find((existing) => existing === repo);
 }
 
 export function isPull(issue: Issue): issue is Pull {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { canSee, participantOf } from "../access.ts";
 import { ApiError, bodyOf, type Call, ok, type Routes } from "../call.ts";
-import { type Comment, type Issue, isPull } from "../site.ts";
+import { type Comment, isPull, type Issue, repoNamed } from "../site.ts";
 import { commentNodeId, issueNodeId } from "../views/issues.ts";
 import { setDraft } from "./pulls.ts";
 
@@ -57,7 +57,7 @@ export const graphqlRoutes: Routes = {
 function editsOf(call: Call, args: string): object[] {
   const name = [...args.matchAll(/"([^"]*)"/g)].map(([, part]) => part).join("/");
   const { number } = bodyOf(call, z.object({ variables: z.object({ number: z.number() }) })).variables;
-  const repo = call.site.repos.get(name.toLowerCase());
+  const repo = repoNamed(call.site, name);
   const pull = visibleIssues(call).find((issue) => issue.repo === repo && issue.number === number);
   if (!pull) throw new ApiError(404, "Could not resolve to a PullRequest.");
   const edits = pull.revisions.length > 1 ? pull.revisions.toReversed() : [];

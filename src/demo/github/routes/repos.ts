@@ -5,7 +5,7 @@ import { canSee, personOf, repoOf, requireInsider, roleOf, writerOf } from "../a
 import { bodyOf, type Call, created, found, invalid, noContent, ok, type Reply, type Routes } from "../call.ts";
 import { branchTip } from "../history.ts";
 import { page } from "../paging.ts";
-import { type Account, accountOf, fullName, type Repo, type Role } from "../site.ts";
+import { type Account, accountOf, fullName, type Repo, type Role, type Site } from "../site.ts";
 import { collaboratorView, repoView } from "../views/repos.ts";
 import { changeOrg, teamOf, userOf } from "./orgs.ts";
 
@@ -28,10 +28,20 @@ export const repoRoutes: Routes = {
 
   "PATCH /repos/{owner}/{repo}": async (call) => {
     const repo = administered(call);
-    const asked = bodyOf(call, visibility.extend({ default_branch: z.string().optional() }));
+    const asked = bodyOf(call, visibility.extend({ name: repoName.optional(), default_branch: z.string().optional() }));
+    if (asked.name !== undefined) moveRepo(call.site, repo, repo.owner, asked.name);
     if (asked.default_branch !== undefined) await setDefaultBranch(repo, asked.default_branch);
     repo.isPrivate = isPrivate(asked) ?? repo.isPrivate;
     return ok(repoView(call.site, repo));
+  },
+
+  // GitHub answers with the former owner and moves it later. Here it has moved by then, and nobody need accept it.
+  "POST /repos/{owner}/{repo}/transfer": (call) => {
+    const repo = administered(call);
+    const asked = bodyOf(call, z.object({ new_owner: repoName, new_name: repoName.default(repo.name) }));
+    const body = repoView(call.site, repo);
+    moveRepo(call.site, repo, accountOf(call.site, asked.new_owner, "Organization"), asked.new_name);
+    return { status: 202, body };
   },
 
   "DELETE /repos/{owner}/{repo}": (call) => {
@@ -108,8 +118,17 @@ function addRepo({ site, caller }: Call, basics: Pick<Repo, "owner" | "name" | "
     const command = repo.parent ? ["clone", repo.parent.gitDir] : ["init", "--initial-branch=main"];
     await git(site.folder, [...command, "--bare", "--template=", repo.gitDir]);
     site.repos.set(key, repo);
+    site.formerNames.delete(key);
     return repo;
   });
+}
+
+function moveRepo(site: Site, repo: Repo, owner: Account, name: string): void {
+  const [from, to] = [fullName(repo).toLowerCase(), `${owner.login}/${name}`.toLowerCase()];
+  if (to !== from && site.repos.has(to)) throw invalid("Repository", "name", "name already exists on this account");
+  site.repos.delete(from);
+  site.formerNames.set(from, repo);
+  site.repos.set(to, Object.assign(repo, { owner, name }));
 }
 
 async function setDefaultBranch(repo: Repo, branch: string): Promise<void> {
