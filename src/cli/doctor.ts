@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { openGitHub } from "../forges/github/github.ts";
+import { configuredForge } from "../forges/index.ts";
 import type { Forge } from "../ports/forge.ts";
 import { during } from "./progress.ts";
 import { type Diagnosis, failedBy } from "../doctor/judge/diagnosis.ts";
@@ -8,7 +8,7 @@ import { counted, md, visible } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { type Examination, examine, type Report } from "../doctor/doctor.ts";
 import { looksLikeInfrastructure } from "../doctor/subject.ts";
-import { addressOf, appSettings, loadEnvironment, shareWithGoogleLibrary, storeLocation } from "../server/settings.ts";
+import { addressOf, loadEnvironment, shareWithGoogleLibrary, storeLocation } from "../server/settings.ts";
 import { type ExitCode, parseFlags, wantsJson } from "./usage.ts";
 
 export const help = `
@@ -65,8 +65,8 @@ function readSettings(env: Environment): { github: Forge | undefined; faults: Di
     }
   };
   attempt(addressOf);
-  const app = attempt(appSettings);
-  return { faults, github: app && openGitHub({ ...app, log: { warn: (message) => console.error(message) } }) };
+  const app = attempt(configuredForge);
+  return { faults, github: app?.open({ warn: (message) => console.error(message) }) };
 }
 
 function asJson(report: Report): object[] {

@@ -3,7 +3,8 @@ import { type Mirror, openMirror } from "../adapters/git/mirror.ts";
 import { clouds } from "../clouds/index.ts";
 import { secretsOf } from "../core/egress/grant.ts";
 import { type Logger, levels, pino } from "pino";
-import { openGitHub } from "../forges/github/github.ts";
+import { configuredForge, forges } from "../forges/index.ts";
+import type { ConfiguredForge } from "../ports/forge-plugin.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
 import { claimHome } from "../adapters/store/home.ts";
 import { loadKeys } from "../adapters/store/keys.ts";
@@ -12,13 +13,7 @@ import type { Environment } from "../core/config/environment.ts";
 import { md, series } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { openRunner } from "../runner/client.ts";
-import {
-  type AppSettings,
-  appSettings,
-  loadEnvironment,
-  shareWithGoogleLibrary,
-  storeLocation,
-} from "../server/settings.ts";
+import { loadEnvironment, shareWithGoogleLibrary, storeLocation } from "../server/settings.ts";
 import { type ExitCode, parseFlags } from "./usage.ts";
 
 export const help = `
@@ -46,19 +41,19 @@ export async function run(args: string[]): Promise<ExitCode> {
   const log = openLog(env);
   const signals = listenForSignals();
 
-  if (!appSettings(env)) {
+  if (!configuredForge(env)) {
     const { runSetUp } = await import("../server/set-up/set-up.ts");
-    await runSetUp(env, log, signals.stop);
+    await runSetUp(env, forges[0].registrar(env, log), log, signals.stop);
     env = loadEnvironment(process.env);
   }
-  const app = appSettings(env);
+  const app = configuredForge(env);
   if (app && !signals.stop.aborted) await serve(env, app, log, signals);
   // Idle connections to GitHub and Google would keep the process for a while.
   setTimeout(() => process.exit(), 200).unref();
   return 0;
 }
 
-async function serve(env: Environment, app: AppSettings, log: Logger, signals: Signals): Promise<void> {
+async function serve(env: Environment, app: ConfiguredForge, log: Logger, signals: Signals): Promise<void> {
   shareWithGoogleLibrary(env);
   await using cleanup = new AsyncDisposableStack();
   const operator = await loadOperatorConfig(env);
@@ -73,7 +68,7 @@ async function serve(env: Environment, app: AppSettings, log: Logger, signals: S
     import("../server/bot.ts"),
   ]);
   const runner = cleanup.adopt(opened, () => opened.close());
-  const forge = openGitHub({ ...app, log });
+  const forge = app.open(log);
   const mirror = (name: string): Mirror => openMirror(join(home.dir, "mirrors"), name);
   const secrets = secretsOf(operator, env);
   await runBot({ store, forge, clouds, runner, mirror, operator, env, secrets, keys, home, log }, app, signals);

@@ -19,7 +19,7 @@ export type Forge = {
   /** Without archived ones. */
   installedRepos(): Promise<string[]>;
   /** Events delivered since then that no attempt has got through, oldest first, each once. */
-  failedDeliveries(sinceMs: ForgeTime): Promise<Delivery[]>;
+  failedDeliveries(sinceMs: ForgeTime): Promise<FailedDelivery[]>;
   redeliver(id: string): Promise<void>;
   /** As the latest replies gave them. Makes no request. */
   rateLimits(): RateLimit[];
@@ -81,6 +81,9 @@ export type ForgeRepo = {
   gitToken(options?: { wholeInstallation?: boolean }): Promise<string>;
 };
 
+/** `draft` and `labels` go either way. After `other`, such as an assignment, only the PR's snapshot is news. */
+export type PullChange = "opened" | "reopened" | "pushed" | "edited" | "closed" | "draft" | "labels" | "other";
+
 /** `sender` is who acted: for an edited comment that is the editor, who need not be its author. */
 export type ForgeEvent = { repository: Repository } & (
   | {
@@ -92,12 +95,13 @@ export type ForgeEvent = { repository: Repository } & (
     }
   | {
       kind: "pull";
+      change: PullChange;
       /** As GitHub names it: `opened`, `synchronize`, `edited`, `closed`, `labeled` and so on. */
       action: string;
       ref: PullRef;
       pull: Pull;
       sender: Person;
-      /** The heads around a `synchronize`. */
+      /** The heads around a push. */
       before?: string;
       after?: string;
       label?: string;
@@ -123,7 +127,7 @@ export type ForgeEvent = { repository: Repository } & (
 );
 
 /** `id` is a string because it exceeds 2^53. A redelivery keeps its `guid`. */
-export type Delivery = { id: string; guid: string; event: string; deliveredAt: ForgeTime };
+export type FailedDelivery = { id: string; guid: string; event: string; deliveredAt: ForgeTime };
 
 export type RateLimit = {
   installation: number;

@@ -1,29 +1,38 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { manual } from "../core/commands/help.ts";
+import type { CommandHelp, ConfiguredForge } from "../ports/forge-plugin.ts";
 import type { Services } from "../runs/job.ts";
 import { startWorker } from "../worker/worker.ts";
 import { listen, type Route } from "./http.ts";
 import { openMetrics } from "./metrics.ts";
-import { prowRoutes } from "../forges/github/prow.ts";
 import { runPageRoute } from "./run-page/route.ts";
-import { addressOf, type AppSettings } from "./settings.ts";
-import { openReceiver, webhookRoute } from "./webhooks.ts";
+import { addressOf } from "./settings.ts";
+import { openInbox, withCappedBody } from "./webhooks.ts";
+
+const commandHelp: CommandHelp[] = Object.values(manual).map(({ usage, does }) => ({
+  usage,
+  does,
+  isFeatured: /^\/(?:plan|apply)/.test(usage),
+  whoCanUse: usage.startsWith("/waive")
+    ? "An approver of the root."
+    : "People in OWNERS, and those that trusted names in .github/leadline.yml.",
+}));
 
 /** Serves until `stop` aborts, then drains. `hurry` interrupts running applies before their time is up. */
 export async function runBot(
   services: Services,
-  app: AppSettings,
+  forge: ConfiguredForge,
   signals: { stop: AbortSignal; hurry: AbortSignal },
 ): Promise<void> {
   const { env, log, operator } = services;
   const address = addressOf(env);
   const metrics = openMetrics(services);
   const worker = await startWorker(services, (run) => metrics.countRun(run));
-  const receive = await openReceiver(services, app, () => worker.wake());
+  const inbox = openInbox(services, metrics, () => worker.wake());
   const routes: Route[] = [
-    webhookRoute(app, receive),
-    ...prowRoutes(env.LEADLINE_PROW_SECRET, receive),
+    ...(await forge.routes(inbox, commandHelp)).map(withCappedBody),
     metrics.route,
-    runPageRoute(services),
+    runPageRoute(services, forge.webUrl),
     { method: "GET", path: "/", answer: () => ({ status: 200, body: "leadline is running.\n" }) },
     { method: "GET", path: "/healthz", answer: () => ({ status: 200, body: "ok\n" }) },
     {

@@ -2,8 +2,9 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Logger } from "pino";
 import { md, prose } from "../core/text/text.ts";
 import { messageOf, UserError } from "../core/text/user-error.ts";
+import type { Answer } from "../ports/http.ts";
 
-export type Answer = { status: number; body: string; headers?: Record<string, string> };
+export type { Answer };
 
 export type Route = {
   method: "GET" | "POST";

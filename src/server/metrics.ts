@@ -4,7 +4,7 @@ import { type Run, runKind } from "../core/model/run.ts";
 import type { Services } from "../runs/job.ts";
 import type { Route } from "./http.ts";
 
-export type Metrics = { route: Route; countRun(run: Run): void };
+export type Metrics = { route: Route; countRun(run: Run): void; countUnreadableWebhook(): void };
 
 /** The backlog is the whole installation's. The rest is this server's own. */
 export function openMetrics({ store, forge }: Services): Metrics {
@@ -29,6 +29,11 @@ export function openMetrics({ store, forge }: Services): Metrics {
   const requests = new Counter({
     name: "leadline_github_requests_total",
     help: "Requests to GitHub's API.",
+    registers,
+  });
+  const unreadable = new Counter({
+    name: "leadline_webhooks_unreadable_total",
+    help: "Signed webhooks that did not parse, and were not acknowledged.",
     registers,
   });
   const outcomes = new Counter({
@@ -56,6 +61,7 @@ export function openMetrics({ store, forge }: Services): Metrics {
         return { status: 200, body: await registry.metrics(), headers: { "content-type": registry.contentType } };
       },
     },
+    countUnreadableWebhook: () => unreadable.inc(),
     countRun({ request, outcome = "done", createdAt, startedAt = createdAt, finishedAt = startedAt }) {
       const kind = runKind(request);
       outcomes.inc({ kind, outcome });

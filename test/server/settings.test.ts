@@ -2,7 +2,8 @@ import { generateKeyPairSync } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { addressOf, appSettings, loadEnvironment } from "../../src/server/settings.ts";
+import { appSettings } from "../../src/forges/github/settings.ts";
+import { addressOf, loadEnvironment } from "../../src/server/settings.ts";
 import { tempFolder } from "../support/store.ts";
 
 const pem = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" });

@@ -15,7 +15,7 @@ export async function startRunPages() {
   const dataDir = await mkdtemp(join(tmpdir(), "leadline-pages-"));
   const store = await openStore({ dataDir });
   const address = { host: "127.0.0.1", port: 0 };
-  const server = await listen([runPageRoute({ store, env: {} })], address, pino({ level: "error" }));
+  const server = await listen([runPageRoute({ store }, "https://github.com")], address, pino({ level: "error" }));
   const url = `http://127.0.0.1:${server.address().port}`;
   let number = 0;
 

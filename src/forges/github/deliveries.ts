@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ForgeTime } from "../../core/model/pull.ts";
-import type { Delivery } from "../../ports/forge.ts";
+import type { FailedDelivery } from "../../ports/forge.ts";
 import type { Api } from "./api.ts";
 import { time } from "./payloads.ts";
 
@@ -19,8 +19,8 @@ export async function failedDeliveries(
   asApp: Api,
   sinceMs: ForgeTime,
   warn: (message: string) => void,
-): Promise<Delivery[]> {
-  const failed = new Map<string, Delivery>();
+): Promise<FailedDelivery[]> {
+  const failed = new Map<string, FailedDelivery>();
   const delivered = new Set<string>();
   let read = 0;
   for await (const { id, guid, event, ...outcome } of asApp.items("GET /app/hook/deliveries", {}, z.array(attempt))) {

@@ -1,15 +1,37 @@
 import { z } from "zod";
-import type { ForgeEvent } from "../../ports/forge.ts";
+import type { ForgeEvent, PullChange } from "../../ports/forge.ts";
 import { comment, commitId, person, pull, repository, review } from "./payloads.ts";
 
-/** Undefined for an event that is none of our business, or that lacks what GitHub always sends. */
+/** An event of ours that lacks what GitHub always sends. Its message names fields, and quotes none. */
+export class UnreadableEvent extends Error {}
+
+/** Undefined for an event that is none of our business. */
 export function parseEvent(name: string, payload: unknown): ForgeEvent | undefined {
-  return events.get(name)?.safeParse(payload).data;
+  const event = events.get(name);
+  if (!event) return undefined;
+  const parsed = event.schema.safeParse(payload);
+  if (parsed.success || event.notOurs.safeParse(payload).success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".")}: ${message}`);
+  throw new UnreadableEvent(faults.join("; "));
 }
+
+const commentActions = ["created", "edited", "deleted"] as const;
+const reviewActions = ["submitted", "edited", "dismissed"] as const;
+const pullChanges = new Map<string, PullChange>([
+  ["opened", "opened"],
+  ["reopened", "reopened"],
+  ["synchronize", "pushed"],
+  ["edited", "edited"],
+  ["closed", "closed"],
+  ["ready_for_review", "draft"],
+  ["converted_to_draft", "draft"],
+  ["labeled", "labels"],
+  ["unlabeled", "labels"],
+]);
 
 const commentEvent = z
   .object({
-    action: z.enum(["created", "edited", "deleted"]),
+    action: z.enum(commentActions),
     // Only a PR has `pull_request`.
     issue: z.object({ number: z.int(), pull_request: z.object({}) }),
     comment,
@@ -40,6 +62,7 @@ const pullEvent = z
     (raw): ForgeEvent => ({
       kind: "pull",
       repository: raw.pull_request.repository,
+      change: pullChanges.get(raw.action) ?? "other",
       action: raw.action,
       ref: { repo: raw.pull_request.repo, number: raw.pull_request.number },
       pull: raw.pull_request,
@@ -52,7 +75,7 @@ const pullEvent = z
 
 const reviewEvent = z
   .object({
-    action: z.enum(["submitted", "edited", "dismissed"]),
+    action: z.enum(reviewActions),
     pull_request: z.object({ number: z.int(), head: z.object({ sha: commitId }) }),
     review,
     repository,
@@ -87,9 +110,14 @@ const pushEvent = z
     };
   });
 
-const events = new Map<string, z.ZodType<ForgeEvent | undefined>>([
-  ["issue_comment", commentEvent],
-  ["pull_request", pullEvent],
-  ["pull_request_review", reviewEvent],
-  ["push", pushEvent],
+const actionOutside = (ours: readonly string[]): z.ZodType =>
+  z.object({ action: z.string().refine((action) => !ours.includes(action)) });
+const onPlainIssue = z.object({ issue: z.object({ pull_request: z.null().optional() }) });
+const toNoBranch = z.object({ ref: z.string().regex(/^refs\/(?!heads\/)/) });
+
+const events = new Map<string, { schema: z.ZodType<ForgeEvent | undefined>; notOurs: z.ZodType }>([
+  ["issue_comment", { schema: commentEvent, notOurs: actionOutside(commentActions).or(onPlainIssue) }],
+  ["pull_request", { schema: pullEvent, notOurs: actionOutside([...pullChanges.keys()]) }],
+  ["pull_request_review", { schema: reviewEvent, notOurs: actionOutside(reviewActions) }],
+  ["push", { schema: pushEvent, notOurs: toNoBranch }],
 ]);

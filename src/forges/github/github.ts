@@ -1,19 +1,18 @@
 import { createAppAuth } from "@octokit/auth-app";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { App, Forge } from "../../ports/forge.ts";
 import { type Api, apiAs } from "./api.ts";
 import { failedDeliveries } from "./deliveries.ts";
-import { expiringCache } from "./expiring-cache.ts";
 import { ForgeError } from "../../core/model/forge-error.ts";
 import { type Installations, openInstallations } from "./installations.ts";
 import { lowerCased } from "./payloads.ts";
 import { repoClient } from "./repo-client.ts";
 import { createThrottle } from "./throttle.ts";
+import type { AppIdentity } from "./tokens.ts";
 import { openTransport, type Transport } from "./transport.ts";
 
-export type GitHubOptions = {
-  appId: number | string;
-  privateKey: string;
+export type GitHubOptions = AppIdentity & {
   /** The REST API's address. Default: `https://api.github.com`. */
   baseUrl?: string;
   log: { warn(message: string): void };
@@ -46,10 +45,9 @@ export function openGitHub({ appId, privateKey, baseUrl = "https://api.github.co
     return transport(...request);
   };
   const asApp = appApi({ appId, privateKey }, send);
-  const installations = openInstallations(asApp, send);
-  const apps = expiringCache<App>();
-  const app = (): Promise<App> =>
-    apps.get("", async () => ({ value: await asApp.call("GET /app", {}, appReply), keepMs: Infinity }));
+  const installations = openInstallations({ appId, privateKey }, asApp, send);
+  const apps = new LRUCache<string, App>({ max: 1, fetchMethod: () => asApp.call("GET /app", {}, appReply) });
+  const app = (): Promise<App> => apps.forceFetch("app");
 
   return {
     app,
@@ -68,7 +66,7 @@ export function openGitHub({ appId, privateKey, baseUrl = "https://api.github.co
   };
 }
 
-function appApi(identity: Pick<GitHubOptions, "appId" | "privateKey">, send: Transport): Api {
+function appApi(identity: AppIdentity, send: Transport): Api {
   const throttle = createThrottle();
   return apiAs(async () => {
     try {

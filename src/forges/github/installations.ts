@@ -1,17 +1,16 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { RateLimit } from "../../ports/forge.ts";
 import { type Api, apiAs, type Caller, unless } from "./api.ts";
-import { expiringCache } from "./expiring-cache.ts";
 import { ForgeError } from "../../core/model/forge-error.ts";
-import { time } from "./payloads.ts";
 import { createThrottle } from "./throttle.ts";
-import type { Params, Reply, Transport } from "./transport.ts";
+import { type AppIdentity, byWallClock, installationTokens, type TokenScope, type Tokens } from "./tokens.ts";
+import type { Reply, Transport } from "./transport.ts";
 
 export type RepoAccess = {
   api: Api;
   isInstalled(): Promise<boolean>;
-  /** A token narrowed to `scope`, as GitHub's call for making one takes it. */
-  token(scope: Params): Promise<string>;
+  token(scope: TokenScope): Promise<string>;
 };
 
 export type Installations = {
@@ -22,22 +21,32 @@ export type Installations = {
 
 type Installation = {
   caller(): Promise<Caller>;
-  token(scope: Params): Promise<string>;
+  token(scope: TokenScope): Promise<string>;
   limits: Map<string, RateLimit>;
 };
 
 const installationKeepMs = 5 * 60_000;
-/** A token that is handed out lasts at least this long, which covers a slow fetch or `tofu init`. */
-const tokenMarginMs = 20 * 60_000;
 
 /** Installations are found by repository. An event that Prow forwards names the installation of Prow's App. */
-export function openInstallations(asApp: Api, send: Transport): Installations {
+export function openInstallations(identity: AppIdentity, asApp: Api, send: Transport): Installations {
   const installations = new Map<number, Installation>();
-  const idsByRepo = expiringCache<number | undefined>();
+  const idsByRepo = new LRUCache<string, number>({
+    max: 100_000,
+    ttl: installationKeepMs,
+    ...byWallClock,
+    // A caller that finds the App uninstalled deletes the entry, which must not fail those that wait for it.
+    ignoreFetchAbort: true,
+    // A miss is not kept: the first webhook follows an installation within seconds.
+    async fetchMethod(name) {
+      const [owner, repo] = name.split("/");
+      const call = asApp.call("GET /repos/{owner}/{repo}/installation", { owner, repo }, z.object({ id: z.int() }));
+      return (await unless([404], call, undefined))?.id;
+    },
+  });
   const anonymous: Caller = { token: undefined, throttle: createThrottle(), send, expire: () => undefined };
 
   function installation(id: number): Installation {
-    const known = installations.get(id) ?? openInstallation(id, asApp, send);
+    const known = installations.get(id) ?? openInstallation(id, installationTokens(identity, id, asApp), send);
     installations.set(id, known);
     return known;
   }
@@ -50,13 +59,7 @@ export function openInstallations(asApp: Api, send: Transport): Installations {
 
   function accessTo(owner: string, repo: string): RepoAccess {
     const name = `${owner}/${repo}`;
-    const findId = (): Promise<number | undefined> =>
-      idsByRepo.get(name, async () => {
-        const call = asApp.call("GET /repos/{owner}/{repo}/installation", { owner, repo }, z.object({ id: z.int() }));
-        const found = await unless([404], call, undefined);
-        // A miss is not kept: the first webhook follows an installation within seconds.
-        return { value: found?.id, keepMs: found ? installationKeepMs : 0 };
-      });
+    const findId = (): Promise<number | undefined> => idsByRepo.fetch(name);
 
     async function using<Result>(use: (found: Installation) => Promise<Result>): Promise<Result | undefined> {
       const id = await findId();
@@ -88,21 +91,9 @@ export function openInstallations(asApp: Api, send: Transport): Installations {
   };
 }
 
-function openInstallation(id: number, asApp: Api, send: Transport): Installation {
-  const tokens = expiringCache<string>();
+function openInstallation(id: number, tokens: Tokens, send: Transport): Installation {
   const throttle = createThrottle();
   const limits = new Map<string, RateLimit>();
-
-  const token = (scope: Params): Promise<string> =>
-    tokens.get(JSON.stringify(scope), async () => {
-      const route = "POST /app/installations/{installation_id}/access_tokens";
-      const made = await asApp.call(
-        route,
-        { installation_id: id, ...scope },
-        z.object({ token: z.string(), expires_at: time }),
-      );
-      return { value: made.token, keepMs: made.expires_at - Date.now() - tokenMarginMs };
-    });
 
   const sendAndNote: Transport = async (...request) => {
     const reply = await send(...request);
@@ -113,12 +104,12 @@ function openInstallation(id: number, asApp: Api, send: Transport): Installation
 
   // Whatever ended one token early has ended those for git too.
   const caller = async (): Promise<Caller> => ({
-    token: await token({}),
+    token: await tokens.get({}),
     throttle,
     send: sendAndNote,
     expire: () => tokens.clear(),
   });
-  return { caller, token, limits };
+  return { caller, token: (scope) => tokens.get(scope), limits };
 }
 
 function rateLimitOf(installation: number, { headers }: Reply): RateLimit | undefined {

@@ -1,9 +1,7 @@
 import { parse } from "yaml";
 import { z } from "zod";
-import { commands } from "../../commands/index.ts";
-import type { Route } from "../../server/http.ts";
-import { readDelivery } from "./signature.ts";
-import type { Receiver } from "../../server/webhooks.ts";
+import type { CommandHelp, ForgeRoute } from "../../ports/forge-plugin.ts";
+import type { Receiver } from "./webhooks.ts";
 
 /** Tokens by `org/repo`, `org` or `*`. */
 type ProwSecrets = Map<string, string[]>;
@@ -14,22 +12,29 @@ const withRepository = z.object({ repository: z.object({ full_name: z.string() }
 const events = ["issue_comment", "pull_request", "pull_request_review", "push"];
 
 /** leadline as an external plugin. Prow forwards GitHub's request as it is, signed with Prow's own secret. */
-export function prowRoutes(secret: string | undefined, receive: Receiver): Route[] {
+export async function prowRoutes(
+  secret: string | undefined,
+  commands: readonly CommandHelp[],
+  openReceiver: (secrets: string[]) => Promise<Receiver>,
+): Promise<ForgeRoute[]> {
   const secrets = secret?.trim() ? readSecrets(secret) : undefined;
-  const help = { status: 200, body: JSON.stringify(pluginHelp()), headers: { "content-type": "application/json" } };
+  const receive = await openReceiver([...new Set([...(secrets?.values() ?? [])].flat())]);
+  const help = {
+    status: 200,
+    body: JSON.stringify(pluginHelp(commands)),
+    headers: { "content-type": "application/json" },
+  };
   return [
     {
       method: "POST",
       path: "/prow",
       async answer(request) {
         if (!secrets) return { status: 404, body: "Set LEADLINE_PROW_SECRET to take events from Prow.\n" };
-        const delivery = await readDelivery(request, [...secrets.values()].flat());
-        if ("status" in delivery) return delivery;
-        return receive(delivery, (payload) => tokensFor(payload, secrets).includes(delivery.secret));
+        return receive(request, (payload, signer) => tokensFor(payload, secrets).includes(signer));
       },
     },
-    { method: "POST", path: "/prow/help", answer: () => help },
-    { method: "GET", path: "/prow/help", answer: () => help },
+    { method: "POST", path: "/prow/help", answer: async () => help },
+    { method: "GET", path: "/prow/help", answer: async () => help },
   ];
 }
 
@@ -58,20 +63,18 @@ function tokensFor(payload: unknown, secrets: ProwSecrets): string[] {
   return secrets.get(repo) ?? secrets.get(repo.replace(/\/.*/, "")) ?? secrets.get("*") ?? [];
 }
 
-function pluginHelp(): object {
+function pluginHelp(commands: readonly CommandHelp[]): object {
   return {
     Description:
       "leadline plans infrastructure pull requests with OpenTofu, applies the plan that OWNERS approved, and verifies the result.",
     Config: {},
     Events: events,
-    Commands: commands.map(({ usage, does }) => ({
+    Commands: commands.map(({ usage, does, whoCanUse, isFeatured }) => ({
       Usage: usage,
-      Featured: /^\/(?:plan|apply)/.test(usage),
+      Featured: isFeatured,
       Description: does,
       Examples: [usage.replace(/ \[.*/, "")],
-      WhoCanUse: usage.startsWith("/waive")
-        ? "An approver of the root."
-        : "People in OWNERS, and those that trusted names in .github/leadline.yml.",
+      WhoCanUse: whoCanUse,
     })),
   };
 }

@@ -1,4 +1,5 @@
 import type { ForgeRepo } from "../../ports/forge.ts";
+import { unless } from "./api.ts";
 import type { RepoAccess } from "./installations.ts";
 import { repository } from "./payloads.ts";
 import { commentCalls } from "./repo/comments.ts";
@@ -7,20 +8,28 @@ import { peopleCalls } from "./repo/people.ts";
 import { pullCalls } from "./repo/pulls.ts";
 import { statusCalls } from "./repo/statuses.ts";
 
-export type Place = { owner: string; repo: string };
+export type RepoParams = { owner: string; repo: string };
 
-export function repoClient(place: Place, access: RepoAccess, appLogin: () => Promise<string>): ForgeRepo {
+const permissions = { contents: "read" };
+
+export function repoClient(address: RepoParams, access: RepoAccess, appLogin: () => Promise<string>): ForgeRepo {
   const { api } = access;
+  const info: ForgeRepo["info"] = () => api.call("GET /repos/{owner}/{repo}", address, repository);
   return {
-    name: `${place.owner}/${place.repo}`,
-    info: () => api.call("GET /repos/{owner}/{repo}", place, repository),
+    name: `${address.owner}/${address.repo}`,
+    info,
     isInstalled: () => access.isInstalled(),
-    gitToken: ({ wholeInstallation = false } = {}) =>
-      access.token({ permissions: { contents: "read" }, ...(wholeInstallation ? {} : { repositories: [place.repo] }) }),
-    ...pullCalls(api, place),
-    ...commentCalls(api, place),
-    ...statusCalls(api, place),
-    ...peopleCalls(access, place),
-    ...issueCalls(api, place, appLogin),
+    async gitToken({ wholeInstallation = false } = {}) {
+      if (wholeInstallation) return access.token({ permissions });
+      const narrowedTo = (name: string): Promise<string> => access.token({ permissions, repositoryNames: [name] });
+      // A token cannot be narrowed to a former name, though a read of that name is redirected.
+      const token = await unless([422], narrowedTo(address.repo), undefined);
+      return token ?? narrowedTo((await info()).name.replace(/.*\//, ""));
+    },
+    ...pullCalls(api, address),
+    ...commentCalls(api, address),
+    ...statusCalls(api, address),
+    ...peopleCalls(access, address),
+    ...issueCalls(api, address, appLogin),
   };
 }

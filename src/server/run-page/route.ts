@@ -2,9 +2,8 @@ import { readRecord } from "../../adapters/store/pulls.ts";
 import { findRun } from "../../adapters/store/runs.ts";
 import type { Services } from "../../runs/job.ts";
 import type { Route } from "../http.ts";
-import { githubUrls } from "../settings.ts";
 
-export function runPageRoute({ store, env }: Pick<Services, "store" | "env">): Route {
+export function runPageRoute({ store }: Pick<Services, "store">, forgeUrl: string): Route {
   return {
     method: "GET",
     path: "/runs/",
@@ -14,7 +13,7 @@ export function runPageRoute({ store, env }: Pick<Services, "store" | "env">): R
       if (!run) return { status: 404, body: "Not found.\n" };
       // Loaded on first use, so that the server starts without it.
       const [{ runPage }, record] = await Promise.all([import("./page.ts"), readRecord(store.db, run.ref)]);
-      return runPage({ run, record, github: githubUrls(env).web, nowMs: Date.now() }, url.searchParams);
+      return runPage({ run, record, github: forgeUrl, nowMs: Date.now() }, url.searchParams);
     },
   };
 }

@@ -1,17 +1,16 @@
+import type { Registration } from "../../ports/forge-plugin.ts";
 import { loadAsset, pageAnswer } from "../html/document.ts";
 import { type Content, type Html, html } from "../html/html.ts";
 import type { Answer } from "../http.ts";
 import { isLoopbackUrl } from "./admission.ts";
-import type { Choices, Manifest } from "./manifest.ts";
+import type { Choices } from "./choices.ts";
 
-type Form = { choices: Choices; code: string | undefined; github: string };
-
-type Registration = { manifest: Manifest; url: string };
+type Form = { choices: Choices; code: string | undefined; forgeUrl: string };
 
 const script = loadAsset(new URL("form.js", import.meta.url));
 
 /** Without a registration, the choices have a problem. */
-export function formPage({ choices, code, github }: Form, registration?: Registration): Answer {
+export function formPage({ choices, code, forgeUrl }: Form, registration?: Registration): Answer {
   const title = "Create leadline's GitHub App";
   const body = html`<main>
 <h1>${title}</h1>
@@ -29,7 +28,7 @@ ${choices.problem && html`<p class="notice" role="alert">${choices.problem}</p>`
 ${registration && registrationForm(choices, registration)}
 </main>`;
   // GitHub may pass the form on to a single sign-on, and browsers hold that redirect to the policy too.
-  return pageAnswer({ title, body, script, formTargets: [github, "https:"] }, registration ? 200 : 400);
+  return pageAnswer({ title, body, script, formTargets: [forgeUrl, "https:"] }, registration ? 200 : 400);
 }
 
 /** Comes back to the same address, with what it was asked and the code. */
@@ -65,8 +64,8 @@ export function failurePage(status: number, message: string): Answer {
   return plainPage("The set-up did not finish", html`<p>${message}</p><p><a href="./">Start over</a></p>`, status);
 }
 
-function registrationForm({ organisation, publicUrl }: Choices, { manifest, url }: Registration): Html {
-  const permissions = Object.entries(manifest.default_permissions).map(
+function registrationForm({ organisation, publicUrl }: Choices, registration: Registration): Html {
+  const permissions = Object.entries(registration.permissions).map(
     ([name, level]) => `${name.replaceAll("_", " ")} (${level})`,
   );
   const unreachable = html`<p class="notice">Only this machine can reach that address, so github.com will refuse it.
@@ -75,11 +74,11 @@ Give the address of a proxy or tunnel that leads here.</p>`;
 <ul>
 <li>It will belong to ${organisation ? html`<code>${organisation}</code>` : "your own account"}.</li>
 <li>It asks for ${permissions.join(", ")}.</li>
-<li>Its webhooks go to <code>${manifest.hook_attributes.url}</code>.</li>
+<li>Its webhooks go to <code>${registration.webhookUrl}</code>.</li>
 </ul>
 ${isLoopbackUrl(publicUrl) && unreachable}
-<form method="post" action="${url}" class="fields">
-${hidden("manifest", JSON.stringify(manifest))}
+<form method="post" action="${registration.url}" class="fields">
+${hidden("manifest", registration.manifest)}
 <button id="create" class="primary">Create the App on GitHub</button>
 </form>
 <p class="faint">GitHub asks for a name that no other App has, then sends you back here.</p>`;

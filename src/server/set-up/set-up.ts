@@ -5,11 +5,12 @@ import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
 import type { Environment } from "../../core/config/environment.ts";
 import { UserError } from "../../core/text/user-error.ts";
+import type { NewApp, Registrar } from "../../ports/forge-plugin.ts";
 import { type Answer, listen, type Route } from "../http.ts";
-import { addressOf, githubUrls, savedAppPath } from "../settings.ts";
+import { addressOf, savedAppPath } from "../settings.ts";
 import { isCode, isLocal, isLoopbackUrl, returnAddress } from "./admission.ts";
-import { choicesOf, manifestOf, publicUrlOf, registrationUrl, returnPath } from "./manifest.ts";
-import { convertManifest, type NewApp, prepareToSave, saveApp } from "./new-app.ts";
+import { choicesOf, publicUrlOf } from "./choices.ts";
+import { prepareToSave, saveApp } from "./save-app.ts";
 import { codePage, createdPage, failurePage, formPage } from "./pages.ts";
 
 /** One visit to GitHub. Its `app` is kept once GitHub has given it, since GitHub gives the key only once. */
@@ -17,6 +18,7 @@ type Trip = { publicUrl: string; hadCode: boolean; app?: NewApp };
 
 type SetUp = {
   env: Environment;
+  registrar: Registrar;
   log: Logger;
   code: string;
   /** By the `state` that GitHub hands back. */
@@ -26,14 +28,16 @@ type SetUp = {
 };
 
 const maxTrips = 1000;
+const returnPath = "/created";
 
 /** Serves the page that creates the App, until one is saved or `stop` aborts. The port is free when it returns. */
-export async function runSetUp(env: Environment, log: Logger, stop: AbortSignal): Promise<void> {
+export async function runSetUp(env: Environment, registrar: Registrar, log: Logger, stop: AbortSignal): Promise<void> {
   const address = addressOf(env);
   const publicUrl = env.LEADLINE_URL && publicUrlOf(env.LEADLINE_URL);
   await prepareToSave(savedAppPath(env));
   const { promise: ended, resolve: end } = Promise.withResolvers<void>();
-  const setUp: SetUp = { env, log, code: randomBytes(12).toString("hex"), trips: new Map(), isFinishing: false, end };
+  const code = randomBytes(12).toString("hex");
+  const setUp: SetUp = { env, registrar, log, code, trips: new Map(), isFinishing: false, end };
   const routes: Route[] = [
     { method: "GET", path: "/", answer: (request, url) => begin(setUp, request, url.searchParams) },
     { method: "GET", path: returnPath, answer: (request, url) => finish(setUp, request, url.searchParams) },
@@ -43,7 +47,7 @@ export async function runSetUp(env: Environment, log: Logger, stop: AbortSignal)
   const server = await listen(routes, address, log);
   const own = ownUrl(server.address() as AddressInfo);
   const orPublic = publicUrl && publicUrl !== own ? ` (or the same at ${publicUrl})` : "";
-  log.warn(`No GitHub App is configured. To create one, open ${own}/?setup_code=${setUp.code}${orPublic}`);
+  log.warn(`No GitHub App is configured. To create one, open ${own}/?setup_code=${code}${orPublic}`);
 
   stop.addEventListener("abort", () => end());
   if (!stop.aborted) await ended;
@@ -51,21 +55,21 @@ export async function runSetUp(env: Environment, log: Logger, stop: AbortSignal)
   await once(server, "close");
 }
 
-function begin({ env, code, trips }: SetUp, request: IncomingMessage, query: URLSearchParams): Answer {
+function begin({ env, registrar, code, trips }: SetUp, request: IncomingMessage, query: URLSearchParams): Answer {
   const hadCode = isCode(query.get("setup_code"), code);
   // Another site could send a local browser here with a webhook address of its own choosing.
   const isSentHere = request.headers["sec-fetch-site"] === "cross-site";
   if (!hadCode && (isSentHere || !isLocal(request))) return codePage(query);
 
   const choices = choicesOf(query, env.LEADLINE_URL, returnAddress(request));
-  const form = { choices, code: hadCode ? code : undefined, github: githubUrls(env).web };
+  const form = { choices, code: hadCode ? code : undefined, forgeUrl: registrar.webUrl };
   if (choices.problem) return formPage(form);
 
   const state = randomBytes(16).toString("hex");
   trips.set(state, { publicUrl: choices.publicUrl, hadCode });
   for (const old of [...trips.keys()].slice(0, -maxTrips)) trips.delete(old);
-  const manifest = manifestOf(choices.publicUrl, returnAddress(request, choices.publicUrl), env.WEBHOOK_PATH);
-  return formPage(form, { manifest, url: registrationUrl(form.github, choices.organisation, state) });
+  const returnUrl = `${returnAddress(request, choices.publicUrl)}${returnPath}`;
+  return formPage(form, registrar.form({ ...choices, returnUrl, state }));
 }
 
 async function finish(setUp: SetUp, request: IncomingMessage, query: URLSearchParams): Promise<Answer> {
@@ -80,7 +84,7 @@ async function finish(setUp: SetUp, request: IncomingMessage, query: URLSearchPa
 
   setUp.isFinishing = true;
   try {
-    trip.app ??= await convertManifest(githubUrls(env).api, query.get("code") ?? "", log);
+    trip.app ??= await setUp.registrar.finish(query.get("code") ?? "");
     await saveApp(savedAppPath(env), trip.app, trip.publicUrl);
   } catch (error) {
     setUp.isFinishing = false;
@@ -89,12 +93,12 @@ async function finish(setUp: SetUp, request: IncomingMessage, query: URLSearchPa
     return failurePage(trip.app ? 500 : 502, error.message);
   }
 
-  const installUrl = `${trip.app.html_url}/installations/new`;
+  const { name, installUrl } = trip.app;
   log.info(`The App is saved in ${savedAppPath(env)}. Install it at ${installUrl}, then run "leadline doctor".`);
   // The port is given up only when this answer has left.
   if (request.socket.destroyed) setUp.end();
   request.socket.once("close", () => setUp.end());
-  const page = createdPage({ name: trip.app.name, installUrl, path: savedAppPath(env) });
+  const page = createdPage({ name, installUrl, path: savedAppPath(env) });
   return { ...page, headers: { ...page.headers, connection: "close" } };
 }
 

@@ -1,4 +1,4 @@
-import type { Delivery } from "../../ports/forge.ts";
+import type { FailedDelivery } from "../../ports/forge.ts";
 import { ForgeError } from "../../core/model/forge-error.ts";
 import { readNote, writeNote } from "../../adapters/store/notes.ts";
 import type { Services } from "../../runs/job.ts";
@@ -25,7 +25,7 @@ export async function recoverDeliveries(services: Services): Promise<void> {
   await store.write((tx) => writeNote(tx, "deliveries-checked", String(now)));
 }
 
-async function askAgain({ forge, store, log }: Services, { id, guid }: Delivery): Promise<void> {
+async function askAgain({ forge, store, log }: Services, { id, guid }: FailedDelivery): Promise<void> {
   const name = `redelivered ${guid}`;
   const [tries = 0, askedAt = 0] = (await readNote(store.db, name))?.split(" ").map(Number) ?? [];
   if (tries >= maxTries || (tries >= quickTries && Date.now() - askedAt < pauseMs)) return;

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { signed } from "../../../src/demo/github/webhooks.ts";
 import { dataRoot, owners } from "../../support/hcl.ts";
-import { approvedPull, deliverTo, kindsOn, plannedPull, stateOf } from "../../support/recovery.ts";
+import { approvedPull, deliverTo, get, kindsOn, plannedPull, stateOf } from "../../support/recovery.ts";
 import { startWorld } from "../../support/world.ts";
 
 let clockShiftMs = 0;
@@ -36,9 +36,20 @@ test.each([
     webhook: signed({ event: "star", payload: { action: "created" } }, secret),
     want: 200,
   },
-  { name: "one with its parts missing", webhook: signed({ event: "issue_comment", payload: {} }, secret), want: 200 },
+  { name: "a tag's push", webhook: signed({ event: "push", payload: { ref: "refs/tags/v1" } }, secret), want: 200 },
 ])("a webhook with $name gets $want", async ({ webhook, want }) => {
   expect((await deliverTo(world.serve, webhook)).code).toBe(want);
+});
+
+test("a webhook of ours that does not parse is logged, counted and not acknowledged", async () => {
+  const count = async () =>
+    Number(/^leadline_webhooks_unreadable_total (\d+)$/m.exec((await get(world.serve, "/metrics")).text)[1]);
+  const before = await count();
+  const webhook = signed({ event: "issue_comment", payload: { action: "created", comment: "private words" } }, secret);
+  expect((await deliverTo(world.serve, webhook)).code).toBe(422);
+  expect(await count()).toBe(before + 1);
+  await expect.poll(() => world.serve.log()).toMatch(new RegExp(`${webhook.guid}.*could not be read: issue: `));
+  expect(world.serve.log()).not.toContain("private words");
 });
 
 test("a body that states no length is capped too", async () => {

@@ -221,6 +221,18 @@ describe("installations", () => {
     expect((await repo.createComment(1, "hi")).id).toBe(2);
   });
 
+  test("a token for git is used again, but never with under 20 minutes left", async () => {
+    const scope = { permissions: { contents: "read" }, repositories: ["infra"] };
+    asApp().get("/repos/acme/infra/installation").times(2).reply(200, { id: 7 });
+    for (const made of ["first", "second"]) mint(made, { scope });
+    const repo = open().repo("acme/infra");
+    const tokenAt = (minutes) => {
+      vi.setSystemTime(start + minutes * 60_000);
+      return repo.gitToken();
+    };
+    expect([await tokenAt(0), await tokenAt(38), await tokenAt(40)]).toEqual(["first", "first", "second"]);
+  });
+
   test("an App that was installed again is found under its new id", async () => {
     asApp()
       .get("/repos/acme/infra/installation")

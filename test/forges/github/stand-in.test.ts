@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openMirror } from "../../../src/adapters/git/mirror.ts";
-import { parseEvent } from "../../../src/forges/github/events.ts";
+import { parseEvent, UnreadableEvent } from "../../../src/forges/github/events.ts";
 import { openGitHub } from "../../../src/forges/github/github.ts";
 import { folderWith } from "../../support/git-origin.ts";
 import { startGitHub } from "../../support/github.ts";
@@ -71,6 +71,7 @@ test("a PR reads the same from the API and its webhook, and git fetches it with 
   expect(await lastEvent("pull_request")).toEqual({
     kind: "pull",
     repository: await repo.info(),
+    change: "opened",
     action: "opened",
     ref,
     pull,
@@ -123,7 +124,7 @@ test("reviews, labels and statuses", async () => {
   const { review, head } = await lastEvent("pull_request_review");
   expect(review).toMatchObject({ author: admin, state: "changes_requested", body: "No" });
   expect(await repo.reviews(1)).toEqual([review]);
-  expect(await lastEvent("pull_request")).toMatchObject({ action: "labeled", label: "approved" });
+  expect(await lastEvent("pull_request")).toMatchObject({ change: "labels", label: "approved" });
   expect(await repo.labelEvents(1)).toMatchObject([{ action: "labeled", label: "approved", by: admin }]);
 
   for (const state of ["pending", "success"])
@@ -154,9 +155,56 @@ test("a dropped webhook is listed until it is delivered again", async () => {
 });
 
 test.each([
-  ["push", null],
-  ["pull_request", { action: "opened" }],
   ["constructor", {}],
-])("%s with %j is no event", (name, payload) => {
+  ["push", { ref: "refs/tags/v1" }],
+  ["pull_request", { action: "enqueued" }],
+  ["pull_request_review", { action: "pinned" }],
+  ["issue_comment", { action: "pinned", issue: { pull_request: {} } }],
+  ["issue_comment", { action: "created", issue: { number: 1 } }],
+])("%s with %j is none of our business", (name, payload) => {
   expect(parseEvent(name, payload)).toBeUndefined();
+});
+
+test.each([
+  ["push", null],
+  ["push", { ref: "refs/heads/main" }],
+  ["pull_request", { action: "opened" }],
+  ["pull_request_review", { action: "submitted" }],
+  ["issue_comment", { action: "created" }],
+  ["issue_comment", { action: "created", issue: { number: 1, pull_request: {} } }],
+])("%s with %j is ours, and unreadable", (name, payload) => {
+  expect(() => parseEvent(name, payload)).toThrow(UnreadableEvent);
+});
+
+test.each([
+  { how: "a rename", from: "acme/before", to: "acme/after" },
+  { how: "a transfer", from: "acme/leaving", to: "other/arrived" },
+])("after $how, reads, writes and git work by the old name until it is taken", async ({ from, to }) => {
+  const remote = await standIn.repo(from, { "a.tf": "1" }, { isPrivate: true });
+  const pr = await remote.open({ by: "admin", files: { "a.tf": "2" } });
+  const { id } = (await standIn.rest("admin", `GET /repos/${from}`)).body;
+  await remote.rename(to);
+
+  const old = github.repo(from);
+  expect(await old.info()).toMatchObject({ id: String(id), name: to });
+  await old.createComment(1, "by the old name");
+  const writes = standIn.calls.filter(({ line }) => line.startsWith("POST /repos/")).slice(-2);
+  expect(writes.map(({ line, status }) => `${status} ${line}`)).toEqual([
+    `307 POST /repos/${from}/issues/1/comments`,
+    `201 POST /repos/${to}/issues/1/comments`,
+  ]);
+  const token = await old.gitToken();
+  expect(standIn.site.tokens.get(token).repos.map((reached) => reached.id)).toEqual([id]);
+  const refs = await fetch(`${standIn.url}/${from}.git/info/refs?service=git-upload-pack`, {
+    headers: { authorization: `Basic ${btoa(`x-access-token:${token}`)}` },
+  });
+  expect(await refs.text()).toContain(`${await pr.head()} refs/pull/1/head`);
+  const stranger = await fetch(`${standIn.url}/repos/${from}`, { redirect: "manual" });
+  expect(stranger.status).toBe(404);
+
+  await standIn.repo(from, {});
+  expect((await standIn.rest("admin", `GET /repos/${from}`)).body.id).not.toBe(id);
+  expect(await pr.push({ "a.tf": "3" })).toBe(await pr.head());
+  expect([pr.ref, await pr.comments()]).toMatchObject([`${to}#1`, [{ body: "by the old name" }]]);
+  await expect(remote.rename(from)).rejects.toThrow("name already exists");
 });

@@ -7,9 +7,11 @@ import { text } from "node:stream/consumers";
 import { pino } from "pino";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { freePort } from "../../../src/demo/loopback.ts";
+import { appRegistrar } from "../../../src/forges/github/manifest.ts";
+import { appSettings } from "../../../src/forges/github/settings.ts";
 import { isLocal } from "../../../src/server/set-up/admission.ts";
 import { runSetUp } from "../../../src/server/set-up/set-up.ts";
-import { appSettings, loadEnvironment, savedAppPath } from "../../../src/server/settings.ts";
+import { loadEnvironment, savedAppPath } from "../../../src/server/settings.ts";
 import { startGitHub } from "../../support/github.ts";
 
 const github = await startGitHub();
@@ -29,7 +31,8 @@ async function startSetUp(more = {}) {
   };
   const log = [];
   const stop = new AbortController();
-  const ended = runSetUp(env, pino({}, { write: (line) => log.push(line) }), stop.signal);
+  const logger = pino({}, { write: (line) => log.push(line) });
+  const ended = runSetUp(env, appRegistrar(env, logger), logger, stop.signal);
   onTestFinished(async () => {
     stop.abort();
     await ended;
@@ -144,5 +147,7 @@ test.each(["org=../evil", "url=javascript:alert(1)", "url=https://a:b@bot.exampl
 );
 
 test("a LEADLINE_URL that is no address is refused at the start", async () => {
-  await expect(runSetUp({ LEADLINE_URL: "bot.example" }, pino(), AbortSignal.abort())).rejects.toThrow("LEADLINE_URL");
+  await expect(
+    runSetUp({ LEADLINE_URL: "bot.example" }, appRegistrar({}, console), pino(), AbortSignal.abort()),
+  ).rejects.toThrow("LEADLINE_URL");
 });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Api, unless } from "../api.ts";
 import { ForgeError } from "../../../core/model/forge-error.ts";
 import { comment } from "../payloads.ts";
-import type { Place } from "../repo-client.ts";
+import type { RepoParams } from "../repo-client.ts";
 import type { ForgeRepo } from "../../../ports/forge.ts";
 
 type CommentCalls = Pick<
@@ -23,18 +23,18 @@ const graphqlReply = z.object({
   errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).optional(),
 });
 
-export function commentCalls(api: Api, place: Place): CommentCalls {
+export function commentCalls(api: Api, address: RepoParams): CommentCalls {
   return {
     comments: (number) =>
-      Array.fromAsync(api.items(`GET ${thread}`, { ...place, number }, z.array(comment), { waitsOut404: true })),
+      Array.fromAsync(api.items(`GET ${thread}`, { ...address, number }, z.array(comment), { waitsOut404: true })),
     createComment: (number, body) =>
-      api.call(`POST ${thread}`, { ...place, number, body }, comment, { waitsOut404: true }),
-    editComment: (id, body) => unless(gone, api.call(`PATCH ${single}`, { ...place, id, body }, comment), undefined),
+      api.call(`POST ${thread}`, { ...address, number, body }, comment, { waitsOut404: true }),
+    editComment: (id, body) => unless(gone, api.call(`PATCH ${single}`, { ...address, id, body }, comment), undefined),
     async deleteComment(id) {
-      await unless(gone, api.call(`DELETE ${single}`, { ...place, id }, z.unknown()), undefined);
+      await unless(gone, api.call(`DELETE ${single}`, { ...address, id }, z.unknown()), undefined);
     },
     async react(id, content) {
-      await unless(gone, api.call(`POST ${single}/reactions`, { ...place, id, content }, z.unknown()), undefined);
+      await unless(gone, api.call(`POST ${single}/reactions`, { ...address, id, content }, z.unknown()), undefined);
     },
     async minimizeComment(id) {
       const { errors } = await api.call("POST /graphql", { query: minimize, variables: { id } }, graphqlReply);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Api } from "../api.ts";
 import { ForgeError } from "../../../core/model/forge-error.ts";
 import { time } from "../payloads.ts";
-import type { Place } from "../repo-client.ts";
+import type { RepoParams } from "../repo-client.ts";
 import type { Description } from "../../../ports/forge.ts";
 
 // Despite its name, `diff` is the whole text of that revision. The newest come first.
@@ -20,8 +20,8 @@ const reply = z.object({
 });
 
 /** REST has no history of a description. If GraphQL will not give it either, the webhooks are all that we have. */
-export async function descriptionsOf(api: Api, place: Place, number: number): Promise<Description[]> {
-  const { data, errors } = await api.call("POST /graphql", { query, variables: { ...place, number } }, reply);
+export async function descriptionsOf(api: Api, address: RepoParams, number: number): Promise<Description[]> {
+  const { data, errors } = await api.call("POST /graphql", { query, variables: { ...address, number } }, reply);
   const limited = errors?.find(({ type }) => type === "RATE_LIMITED");
   if (limited) throw new ForgeError(limited.message, { status: 200, retryAfterMs: 60_000 });
   const nodes = data?.repository?.pullRequest?.userContentEdits?.nodes ?? [];

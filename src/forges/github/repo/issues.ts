@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Api } from "../api.ts";
 import { optionalText, person } from "../payloads.ts";
-import type { Place } from "../repo-client.ts";
+import type { RepoParams } from "../repo-client.ts";
 import type { Issue, ForgeRepo } from "../../../ports/forge.ts";
 
 type IssueCalls = Pick<ForgeRepo, "openIssuesByApp" | "createIssue" | "updateIssue">;
@@ -15,18 +15,18 @@ const rawIssue = z.object({
   pull_request: z.object({}).nullish(),
 });
 
-export function issueCalls(api: Api, place: Place, appLogin: () => Promise<string>): IssueCalls {
+export function issueCalls(api: Api, address: RepoParams, appLogin: () => Promise<string>): IssueCalls {
   return {
     async openIssuesByApp() {
       const creator = await appLogin();
-      const params = { ...place, state: "open", creator };
+      const params = { ...address, state: "open", creator };
       const found = await Array.fromAsync(api.items("GET /repos/{owner}/{repo}/issues", params, z.array(rawIssue)));
       return found.filter((raw) => !raw.pull_request && raw.user.login === creator).map(issueOf);
     },
     createIssue: ({ title, body }) =>
-      api.call("POST /repos/{owner}/{repo}/issues", { ...place, title, body }, rawIssue.transform(issueOf)),
+      api.call("POST /repos/{owner}/{repo}/issues", { ...address, title, body }, rawIssue.transform(issueOf)),
     async updateIssue(number, change) {
-      await api.call("PATCH /repos/{owner}/{repo}/issues/{number}", { ...place, number, ...change }, z.unknown());
+      await api.call("PATCH /repos/{owner}/{repo}/issues/{number}", { ...address, number, ...change }, z.unknown());
     },
   };
 }

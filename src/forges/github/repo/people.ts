@@ -2,7 +2,7 @@ import { z } from "zod";
 import { pageSize, unless } from "../api.ts";
 import type { RepoAccess } from "../installations.ts";
 import { lowerCased, person } from "../payloads.ts";
-import type { Place } from "../repo-client.ts";
+import type { RepoParams } from "../repo-client.ts";
 import type { Collaborator, ForgeRepo } from "../../../ports/forge.ts";
 
 type PeopleCalls = Pick<
@@ -18,10 +18,10 @@ const isActive = z.object({ state: z.string() }).transform(({ state }) => state 
 const collaborator = z.object({ login: lowerCased, permissions: z.object({ push: z.boolean() }).optional() });
 const exists = z.unknown().transform(() => true);
 
-export function peopleCalls(access: RepoAccess, place: Place): PeopleCalls {
+export function peopleCalls(access: RepoAccess, address: RepoParams): PeopleCalls {
   const { api } = access;
   const teamOf = (team: string): { org: string; slug: string } => {
-    const [slug = "", org = place.owner] = team.toLowerCase().replace(/^@/, "").split("/").reverse();
+    const [slug = "", org = address.owner] = team.toLowerCase().replace(/^@/, "").split("/").reverse();
     return { org, slug };
   };
 
@@ -30,16 +30,16 @@ export function peopleCalls(access: RepoAccess, place: Place): PeopleCalls {
       // GitHub tells only those with access themselves.
       if (!(await access.isInstalled())) return "none";
       const route = "GET /repos/{owner}/{repo}/collaborators/{login}/permission";
-      return unless([404], api.call(route, { ...place, login }, permission), "none" as const);
+      return unless([404], api.call(route, { ...address, login }, permission), "none" as const);
     },
     async isCollaborator(login) {
       if (!(await access.isInstalled())) return false;
       const route = "GET /repos/{owner}/{repo}/collaborators/{login}";
-      return unless([404], api.call(route, { ...place, login }, exists), false);
+      return unless([404], api.call(route, { ...address, login }, exists), false);
     },
     async collaborators() {
       const all: Collaborator[] = [];
-      const listed = api.items("GET /repos/{owner}/{repo}/collaborators", place, z.array(collaborator));
+      const listed = api.items("GET /repos/{owner}/{repo}/collaborators", address, z.array(collaborator));
       for await (const { login, permissions } of listed) {
         // GitHub's description lets `permissions` be missing, which must not read as having none.
         if (!permissions || all.length + 1 === pageSize) return undefined;
@@ -48,7 +48,7 @@ export function peopleCalls(access: RepoAccess, place: Place): PeopleCalls {
       return all;
     },
     isOrgMember: (login) =>
-      unless([404], api.call("GET /orgs/{org}/members/{login}", { org: place.owner, login }, exists), false),
+      unless([404], api.call("GET /orgs/{org}/members/{login}", { org: address.owner, login }, exists), false),
     isTeamMember(team, login) {
       const route = "GET /orgs/{org}/teams/{slug}/memberships/{login}";
       return unless([404], api.call(route, { ...teamOf(team), login }, isActive), false);

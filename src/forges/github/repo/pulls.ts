@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Push } from "../../../core/model/pull.ts";
 import { type Api, unless } from "../api.ts";
 import { person, pull, review, time } from "../payloads.ts";
-import type { Place } from "../repo-client.ts";
+import type { RepoParams } from "../repo-client.ts";
 import type { LabelEvent, ForgeRepo } from "../../../ports/forge.ts";
 import { descriptionsOf } from "./descriptions.ts";
 
@@ -27,23 +27,23 @@ const activity = z.object({
   timestamp: time,
 });
 
-export function pullCalls(api: Api, place: Place): PullCalls {
+export function pullCalls(api: Api, address: RepoParams): PullCalls {
   return {
     pull(number, { isNew = false } = {}) {
       const route = "GET /repos/{owner}/{repo}/pulls/{number}";
-      return unless(unreadable, api.call(route, { ...place, number }, pull, { waitsOut404: isNew }), undefined);
+      return unless(unreadable, api.call(route, { ...address, number }, pull, { waitsOut404: isNew }), undefined);
     },
     async reviews(number) {
       const route = "GET /repos/{owner}/{repo}/pulls/{number}/reviews";
       const reviews = await Array.fromAsync(
-        api.items(route, { ...place, number }, z.array(review), { waitsOut404: true }),
+        api.items(route, { ...address, number }, z.array(review), { waitsOut404: true }),
       );
       return reviews.filter((found) => found !== undefined).sort((a, b) => a.submittedAt - b.submittedAt);
     },
     async labelEvents(number) {
       const route = "GET /repos/{owner}/{repo}/issues/{number}/events";
       const events = await Array.fromAsync(
-        api.items(route, { ...place, number }, z.array(issueEvent), { waitsOut404: true }),
+        api.items(route, { ...address, number }, z.array(issueEvent), { waitsOut404: true }),
       );
       return events.flatMap(({ event, actor, label, created_at }): LabelEvent[] =>
         label && (event === "labeled" || event === "unlabeled")
@@ -51,13 +51,13 @@ export function pullCalls(api: Api, place: Place): PullCalls {
           : [],
       );
     },
-    descriptions: (number) => descriptionsOf(api, place, number),
-    pushes: (branch) => unless(unreadable, pushesTo(api, place, branch), undefined),
+    descriptions: (number) => descriptionsOf(api, address, number),
+    pushes: (branch) => unless(unreadable, pushesTo(api, address, branch), undefined),
   };
 }
 
-async function pushesTo(api: Api, place: Place, branch: string): Promise<Push[] | undefined> {
-  const params = { ...place, ref: `refs/heads/${branch}`, direction: "desc" };
+async function pushesTo(api: Api, address: RepoParams, branch: string): Promise<Push[] | undefined> {
+  const params = { ...address, ref: `refs/heads/${branch}`, direction: "desc" };
   const pushes: Push[] = [];
   for await (const item of api.items("GET /repos/{owner}/{repo}/activity", params, z.array(activity))) {
     if (item.activity_type === "branch_deletion") continue;

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import type { Api } from "../api.ts";
-import type { Place } from "../repo-client.ts";
+import type { RepoParams } from "../repo-client.ts";
 import type { ForgeRepo } from "../../../ports/forge.ts";
 
 const maxDescriptionLength = 140;
 
-export function statusCalls(api: Api, place: Place): Pick<ForgeRepo, "setStatus"> {
+export function statusCalls(api: Api, address: RepoParams): Pick<ForgeRepo, "setStatus"> {
   return {
     async setStatus(sha, { context, state, description, url }) {
-      const params = { ...place, sha, context, state, description: fitDescription(description), target_url: url };
+      const params = { ...address, sha, context, state, description: fitDescription(description), target_url: url };
       await api.call("POST /repos/{owner}/{repo}/statuses/{sha}", params, z.unknown());
     },
   };

@@ -1,35 +1,8 @@
-import { readFileSync } from "node:fs";
-import { parse } from "yaml";
-import { z } from "zod";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 
 /** What the operator has said so far. No `organisation` means their own account. */
 export type Choices = { publicUrl: string; isUrlFixed: boolean; organisation: string; problem?: string };
-
-export type Manifest = z.output<typeof appSchema> & {
-  url: string;
-  hook_attributes: { url: string; active: true };
-  redirect_url: string;
-};
-
-export const returnPath = "/created";
-
-const appSchema = z.looseObject({ default_permissions: z.record(z.string(), z.string()) });
-
-/** The package's own app.yml, whatever the working directory holds, with this server's addresses. */
-export function manifestOf(publicUrl: string, returnUrl: string, webhookPath: string | undefined): Manifest {
-  return {
-    ...appSchema.parse(parse(readFileSync(new URL("../../../app.yml", import.meta.url), "utf8"))),
-    url: publicUrl,
-    hook_attributes: { url: `${publicUrl}${webhookPath || "/api/github/webhooks"}`, active: true },
-    redirect_url: `${returnUrl}${returnPath}`,
-  };
-}
-
-export function registrationUrl(github: string, organisation: string, state: string): string {
-  return `${github}${organisation && `/organizations/${organisation}`}/settings/apps/new?state=${state}`;
-}
 
 export function choicesOf(query: URLSearchParams, fixedUrl: string | undefined, openedAt: string): Choices {
   const organisation = (query.get("org") ?? "").trim().replace(/^@/, "");
