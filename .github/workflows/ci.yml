@@ -15,10 +15,12 @@ concurrency:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
+          # The upgrade test runs a released commit.
+          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
