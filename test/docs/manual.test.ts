@@ -38,25 +38,37 @@ const otherSlashes = [
   "/healthz /readyz /metrics /prow /graphql /data /repo /tmp /proc /usr /providers", // routes and folders
 ].flatMap((group) => group.split(" "));
 
+const examples = pages.flatMap((page) =>
+  blocksOf(page, "yaml", "yml").map(({ value }, index) => ({
+    name: `YAML example ${index + 1} in ${page.path}`,
+    bytes: Buffer.from(value),
+    keys: Object.keys(parse(value)),
+  })),
+);
+const isOperators = ({ keys }) => keys.some((key) => operatorKeys.includes(key));
+const isRepos = (example) => !isOperators(example) && !example.keys.some((key) => foreignYaml.includes(key));
+
+describe.each([
+  {
+    file: "the operator's file",
+    ours: examples.filter(isOperators),
+    read: (bytes) => parseYamlFile(bytes, { file: "it", schema: operatorSchema }),
+  },
+  { file: "leadline.yml", ours: examples.filter(isRepos), read: (bytes) => parseLeadlineFile(bytes, "it") },
+])("examples of $file", ({ ours, read }) => {
+  test("there are some, and a wrong one would be noticed", () => {
+    expect(ours).not.toEqual([]);
+    expect(() => read(Buffer.concat([ours[0].bytes, Buffer.from("\nno_such_key: 1\n")]))).toThrow("no_such_key");
+  });
+
+  test.each(ours)("$name is valid", ({ bytes }) => {
+    expect(() => read(bytes)).not.toThrow();
+  });
+});
+
 describe.each(pages)("$path", (page) => {
   const spans = spansOf(page);
   const commandLines = [...spans, ...blocksOf(page, "sh", "console").flatMap(({ value }) => value.split("\n"))];
-
-  test("each YAML example is a valid config file, or another system's", () => {
-    const faults = blocksOf(page, "yaml", "yml").flatMap(({ value }) => {
-      const keys = Object.keys(parse(value));
-      const bytes = Buffer.from(value);
-      try {
-        if (keys.some((key) => operatorKeys.includes(key)))
-          parseYamlFile(bytes, { file: "it", schema: operatorSchema });
-        else if (!keys.some((key) => foreignYaml.includes(key))) parseLeadlineFile(bytes, "it");
-        return [];
-      } catch (error) {
-        return [error.message];
-      }
-    });
-    expect(faults).toEqual([]);
-  });
 
   test("each relative link leads to a file, and to a heading in it", () => {
     const links = page.nodes.flatMap(({ url }) => (url && !URL.canParse(url) ? [url] : []));
@@ -112,7 +124,7 @@ test.each([
 
 test("every subcommand, slash command and variable is documented", () => {
   const everything = pages.map(({ text }) => text).join("\n");
-  const variables = globSync("src/{cli,server,worker,runs,adapters}/**/*.ts").flatMap(
+  const variables = globSync("src/{cli,server,worker,runs,commands,adapters,forges,clouds}/**/*.ts").flatMap(
     (path) => readFileSync(path, "utf8").match(/(?<=env\.)LEADLINE_[A-Z_]+/g) ?? [],
   );
   const wanted = [

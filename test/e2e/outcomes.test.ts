@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { inputsInState, openApproved, statusOf } from "../support/applying.ts";
 import { dataResources, dataRoot, gcsBackend, owners, running } from "../support/hcl.ts";
+import { shellPause } from "../support/pause.ts";
 import { startWorld } from "../support/world.ts";
 
 const world = await startWorld();
@@ -113,14 +114,17 @@ test("a long apply has one progress comment, edited at most every 10 s and gone 
     if (exchange.body?.body?.startsWith("<!-- leadline:progress")) writtenAt.push(Date.now());
     return answer();
   });
+  const pause = shellPause();
   const { pr } = await openApproved(await emptyRepo("slow"), {
-    "gcp/main.tf": dataResources({ quick: 1 }) + running("slow", "sleep 15", { after: ["quick"] }),
+    "gcp/main.tf": dataResources({ quick: 1 }) + running("slow", pause.command, { after: ["quick"] }),
   });
   await pr.comment("bob", "/apply");
   const progress = async () => (await pr.comments()).filter(({ kind }) => kind === "progress");
   const shown = await world.waitFor("progress", async () => (await progress()).find(({ body }) => /1 of 2/.test(body)));
   expect(shown.body).toMatch(/Applying `gcp`: 1 of 2 done.*Creating `terraform_data.slow` for \d+ s/s);
 
+  await world.waitFor("an edit", async () => writtenAt[1]);
+  await pause.end();
   await pr.next("apply");
   await world.settled();
   expect(await progress()).toEqual([]);

@@ -5,6 +5,7 @@ import { afterAll, expect, test } from "vitest";
 import { sqlitePath } from "../../src/adapters/store/store.ts";
 import { openApproved, openPlanned } from "../support/applying.ts";
 import { dataRoot, gcsBackend, owners } from "../support/hcl.ts";
+import { shellPause } from "../support/pause.ts";
 import { startWorld } from "../support/world.ts";
 
 const binding = { type: "env", repos: ["acme/secrets"], plan: { TF_VAR_bound: "BOUND_SECRET" } };
@@ -42,6 +43,18 @@ function storedPlans(repo) {
 // The repository spells each canary backwards, so that its mirror holds none.
 const hidden = (place) => `strrev("${Buffer.from(`canary-${place}`).reverse().toString()}")`;
 
+const pause = shellPause();
+
+/** The apply lasts until its progress is shown, so that this comment is searched too. */
+async function applyWithProgress(pr) {
+  await pr.comment("bob", "/apply");
+  await world.waitFor("progress", async () => (await pr.comments()).find(({ kind }) => kind === "progress"));
+  await pause.end();
+  const { body } = await pr.next("apply");
+  await world.settled();
+  return body;
+}
+
 const leaky = (exitCode) => `
 variable "bound" {}
 
@@ -62,7 +75,7 @@ resource "terraform_data" "echo" {
   depends_on       = [terraform_data.nested, terraform_data.keyed, module.inner]
   triggers_replace = sensitive(${hidden("echo")})
   provisioner "local-exec" {
-    command = "echo said \${nonsensitive(sensitive(${hidden("echo")}))} and $TF_VAR_bound; sleep 4; exit ${exitCode}"
+    command = "echo said \${nonsensitive(sensitive(${hidden("echo")}))} and $TF_VAR_bound; ${pause.command}; exit ${exitCode}"
   }
 }
 
@@ -82,14 +95,14 @@ test("no secret reaches GitHub, the log, the run page or the disk, and an applie
   expect(storedPlans("acme/secrets")).toEqual(["plan app"]);
   expect(placesWith("canary-")).toEqual([]);
 
-  expect((await pr.say("bob", "/apply")).body).toContain("said (sensitive) and (sensitive)");
+  expect(await applyWithProgress(pr)).toContain("said (sensitive) and (sensitive)");
   const page = await fetch((await pr.statuses())["leadline/apply"].url);
   expect([page.status, await page.text()]).toEqual([200, expect.not.stringContaining("canary-")]);
 
   await pr.push({ "app/main.tf": leaky(0) });
   await pr.next("plan");
   await pr.comment("alice", "/approve");
-  expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified `app`");
+  expect(await applyWithProgress(pr)).toContain("✅ Applied and verified `app`");
   await world.settled();
   expect(storedPlans("acme/secrets")).toEqual([]);
   expect(placesWith("canary-")).toEqual([]);
