@@ -1,12 +1,19 @@
+import { matchesGlob } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
+import { chosenFiles } from "./test/support/tiers.ts";
 
 /** These replace clocks, variables or HTTP for their whole process. All others share what they have loaded. */
 const isolated = [
-  "test/{cli,runs}/**/*.test.ts",
+  "test/{cli,runs,recipes}/**/*.test.ts",
   "test/adapters/{gcp,git,store}/**/*.test.ts",
   "test/{forges,doctor}/**/*.test.ts",
+  "test/clouds/**/api/**/*.test.ts",
 ];
+
+const files = chosenFiles(process.argv.slice(2));
+const isIsolated = (file) => isolated.some((glob) => matchesGlob(file, glob));
+const shared = files.filter((file) => !isIsolated(file));
 
 /** Whole stories take longest, and one that began last would leave a core idle. */
 class StoriesFirst extends BaseSequencer {
@@ -19,8 +26,8 @@ class StoriesFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     projects: [
-      { extends: true, test: { name: "isolated", include: isolated } },
-      { extends: true, test: { name: "shared", include: ["test/**/*.test.ts"], exclude: isolated, isolate: false } },
+      { extends: true, test: { name: "isolated", include: files.filter(isIsolated) } },
+      { extends: true, test: { name: "shared", include: shared, isolate: false } },
     ],
     setupFiles: ["test/support/seed.ts"],
     reporters: ["default", "./test/support/closing-line.ts"],
