@@ -27,8 +27,7 @@ test.each([
 
   const rival = await repo.open({ by: "bob", files: root("net", { vpc: "rival" }) });
   await rival.next("plan");
-  await rival.comment("alice", "/approve");
-  expect(await answer(rival, "refusal", "/apply")).toContain("#1");
+  expect(await answer(rival, "refusal", "/apply")).toMatch(/The root lock on `net` is held by .*#1\b/);
 
   await holder.push(root("net", { vpc: "two" }));
   expect((await holder.next("plan")).body).not.toContain("undo");

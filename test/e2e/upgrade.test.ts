@@ -1,5 +1,5 @@
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { inputsInState, openApproved, statusOf } from "../support/applying.ts";
+import { inputsInState, openApproved, openPlanned, statusOf } from "../support/applying.ts";
 import { blueGreenRepo, fleet, poolsOf } from "../support/blue-green.ts";
 import { dataRoot } from "../support/hcl.ts";
 import { startPostgres } from "../support/postgres.ts";
@@ -43,8 +43,8 @@ test.each(stores)(
 
     expect((await left.verified.pr.say("bob", "/verify")).body).toMatch(/✅ .*erified `verified`/);
     expect(await statusOf(left.verified.pr)).toBe("success: Applied and verified");
-    const rival = await openApproved(left.verified.repo, dataRoot("verified", { thing: "rival" }));
-    expect(await rival.pr.say("bob", "/apply")).toMatchObject({ kind: "refusal", body: expect.stringMatching(/#1\b/) });
+    const rival = await openPlanned(left.verified.repo, dataRoot("verified", { thing: "rival" }));
+    expect((await rival.pr.say("bob", "/apply")).body).toMatch(/The root lock on `verified` is held by .*#1\b/);
     expect(inputsInState(world, "state", "verified")).toEqual({ thing: "verified" });
 
     // Only the sealed expectation says that this pool, and this grant, are to be checked.
@@ -72,7 +72,10 @@ async function leaveWorkHalfDone(world) {
   const verified = await approvedPull(world, "verified");
   expect((await verified.pr.say("bob", "/apply")).body).toContain("✅ Applied and verified");
 
-  const { pr: move } = await openApproved(await blueGreenRepo(world), { "gcp/main.tf": fleet("green") });
+  const { pr: move } = await openApproved(await blueGreenRepo(world), {
+    "gcp/main.tf": fleet("green"),
+    "gcp/other.tf": null,
+  });
   expect((await move.say("bob", "/apply-pool green")).body).toContain("✅ Applied and verified");
   expect(poolsOf(world)).toEqual(["blue", "green"]);
 
