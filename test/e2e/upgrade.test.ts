@@ -8,7 +8,7 @@ import { releasedEntry } from "../support/tools/released.ts";
 import { startWorld } from "../support/world.ts";
 
 const postgres = await startPostgres();
-afterAll(postgres.close);
+afterAll(() => postgres.close());
 
 const stores = [
   { store: "SQLite", env: async () => ({}) },
