@@ -96,15 +96,11 @@ export type ForgeEvent = { repository: Repository } & (
   | {
       kind: "pull";
       change: PullChange;
-      /** As GitHub names it: `opened`, `synchronize`, `edited`, `closed`, `labeled` and so on. */
-      action: string;
       ref: PullRef;
       pull: Pull;
       sender: Person;
-      /** The heads around a push. */
+      /** The head that a push replaced. */
       before?: string;
-      after?: string;
-      label?: string;
     }
   | {
       kind: "review";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { manual } from "../core/commands/help.ts";
+import { commands } from "../commands/index.ts";
 import type { CommandHelp, ConfiguredForge } from "../ports/forge-plugin.ts";
 import type { Services } from "../runs/job.ts";
 import { startWorker } from "../worker/worker.ts";
@@ -9,13 +9,14 @@ import { runPageRoute } from "./run-page/route.ts";
 import { addressOf } from "./settings.ts";
 import { openInbox, withCappedBody } from "./webhooks.ts";
 
-const commandHelp: CommandHelp[] = Object.values(manual).map(({ usage, does }) => ({
+const commandHelp: CommandHelp[] = commands.map(({ usage, does, effect, who }) => ({
   usage,
   does,
-  isFeatured: /^\/(?:plan|apply)/.test(usage),
-  whoCanUse: usage.startsWith("/waive")
-    ? "An approver of the root."
-    : "People in OWNERS, and those that trusted names in .github/leadline.yml.",
+  isFeatured: effect === "plans" || effect === "applies",
+  whoCanUse:
+    who === "approver"
+      ? "An approver of the root."
+      : "People in OWNERS, and those that trusted names in .github/leadline.yml.",
 }));
 
 /** Serves until `stop` aborts, then drains. `hurry` interrupts running applies before their time is up. */

@@ -19,16 +19,6 @@ type EventOf<Kind> = Extract<ForgeEvent, { kind: Kind }>;
 
 const maxWaitingPerPerson = 200;
 
-const relevantActions = new Set([
-  "opened",
-  "reopened",
-  "synchronize",
-  "edited",
-  "closed",
-  "ready_for_review",
-  "converted_to_draft",
-]);
-
 /** Stores all that an event means. It asks GitHub nothing, and storing one twice changes nothing. */
 export async function storeEvent(tx: Db, event: ForgeEvent, limits: Limits): Promise<void> {
   await noteRepository(tx, event.repository, "webhook");
@@ -86,14 +76,12 @@ async function storeCommands(tx: Db, { ref, comment }: EventOf<"comment">, limit
   for (const run of runs) await addRun(tx, run);
 }
 
-async function storePull(tx: Db, { action, ref, pull, sender, before, label }: EventOf<"pull">): Promise<void> {
-  const bringsHead = action === "opened" || action === "reopened" || action === "synchronize";
+async function storePull(tx: Db, { change, ref, pull, sender, before }: EventOf<"pull">): Promise<void> {
+  const bringsHead = change === "opened" || change === "reopened" || change === "pushed";
   await addHistory(tx, ref, { snapshots: [{ ...snapshotOf(pull), ...(bringsHead && { by: sender, before }) }] });
-  if (action === "synchronize") await restartPlansOfOtherHeads(tx, ref, pull.head);
-  // Any gate may read any label, so none is picked out.
-  if (relevantActions.has(action) || label !== undefined) {
-    await syncWithLinked(tx, ref, bringsHead ? pull.head : undefined);
-  }
+  if (change === "pushed") await restartPlansOfOtherHeads(tx, ref, pull.head);
+  // A gate may read any label, so none is picked out.
+  if (change !== "other") await syncWithLinked(tx, ref, bringsHead ? pull.head : undefined);
 }
 
 async function storeReview(tx: Db, { action, ref, review }: EventOf<"review">): Promise<void> {

@@ -62,9 +62,7 @@ test("backend-changed goes by where the state is, however that is spelled", asyn
   expect((await pr.say("bob", "/apply")).body).toContain("A policy denies this: backend-changed");
 
   await pr.push({ "app/main.tf": "" });
-  await world.settled();
-  expect(await planNow(pr)).toContain("Plan for `app`: no changes");
-  expect(await planNow(pr)).toContain(moved);
+  expect((await pr.next("error")).body).toContain("whatever the old state holds is orphaned");
 
   await pr.push({ "app/backend.tf": gcsBackend("app/prod/", "moved"), "app/main.tf": dataResources({ a: 2 }) });
   await world.settled();

@@ -55,21 +55,16 @@ const pullEvent = z
     pull_request: pull,
     sender: person,
     before: commitId.optional(),
-    after: commitId.optional(),
-    label: z.object({ name: z.string() }).nullish(),
   })
   .transform(
     (raw): ForgeEvent => ({
       kind: "pull",
       repository: raw.pull_request.repository,
       change: pullChanges.get(raw.action) ?? "other",
-      action: raw.action,
       ref: { repo: raw.pull_request.repo, number: raw.pull_request.number },
       pull: raw.pull_request,
       sender: raw.sender,
       before: raw.before,
-      after: raw.after,
-      label: raw.label?.name,
     }),
   );
 

@@ -9,7 +9,7 @@ import { appliedRoot, configWith, otherRef, planRecord, pullRecord, ref, rootRec
 function judge({ entry = {}, others = [], problems = [], pull = {}, config = {}, lock, ...rest }) {
   const root = rootRecord(entry);
   return judgeGates({
-    pull: { isDraft: false, labels: [], body: "", ...pull },
+    pull: { ...ref, isDraft: false, labels: [], body: "", ...pull },
     config: configWith(config),
     record: pullRecord([root, ...others], { problems }),
     roots: [root],

@@ -72,14 +72,13 @@ test("a PR reads the same from the API and its webhook, and git fetches it with 
     kind: "pull",
     repository: await repo.info(),
     change: "opened",
-    action: "opened",
     ref,
     pull,
     sender: alice,
   });
 
   const after = await opened.push({ "a.tf": "3" });
-  expect(await lastEvent("pull_request")).toMatchObject({ action: "synchronize", before: pull.head, after });
+  expect(await lastEvent("pull_request")).toMatchObject({ change: "pushed", before: pull.head });
   expect(await lastEvent("push")).toMatchObject({
     repo: "acme/infra",
     branch: pull.headBranch,
@@ -124,7 +123,7 @@ test("reviews, labels and statuses", async () => {
   const { review, head } = await lastEvent("pull_request_review");
   expect(review).toMatchObject({ author: admin, state: "changes_requested", body: "No" });
   expect(await repo.reviews(1)).toEqual([review]);
-  expect(await lastEvent("pull_request")).toMatchObject({ change: "labels", label: "approved" });
+  expect(await lastEvent("pull_request")).toMatchObject({ change: "labels", pull: { labels: ["approved"] } });
   expect(await repo.labelEvents(1)).toMatchObject([{ action: "labeled", label: "approved", by: admin }]);
 
   for (const state of ["pending", "success"])
