@@ -1,7 +1,7 @@
 // Writes the JSON Schemas of the two config files from the zod schemas that validate them.
 import { writeFileSync } from "node:fs";
 import { z } from "zod";
-import { operatorSchema } from "../src/core/config/operator.ts";
+import { operatorSchema } from "../src/clouds/index.ts";
 import { repoSchema } from "../src/core/config/repo-schema.ts";
 
 export const schemaFiles = {

@@ -1,19 +1,19 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { checkVariables } from "../core/config/operator-checks.ts";
-import { type OperatorConfig, operatorSchema } from "../core/config/operator.ts";
-import { parseYamlFile } from "../core/config/yaml.ts";
 import type { Environment } from "../core/config/environment.ts";
+import { checkVariables } from "../core/config/operator-checks.ts";
+import { type OperatorConfig, operatorSchemaFor } from "../core/config/operator.ts";
+import { parseYamlFile } from "../core/config/yaml.ts";
 import { md, prose } from "../core/text/text.ts";
 import { messageOf, UserError } from "../core/text/user-error.ts";
-import { googleEndpoint } from "./gcp/endpoint.ts";
+import type { Cloud } from "../ports/cloud.ts";
 
 /** Reads the file that LEADLINE_CONFIG names, if any. Paths in it are relative to it, and come back absolute. */
-export async function loadOperatorConfig(env: Environment): Promise<OperatorConfig> {
-  // Read here only so that a bad one stops the start, not the first plan.
-  googleEndpoint(env);
+export async function loadOperatorConfig(env: Environment, clouds: readonly Cloud[]): Promise<OperatorConfig> {
+  for (const cloud of clouds) cloud.checkEnvironment(env);
+  const schema = operatorSchemaFor(clouds);
   const file = env.LEADLINE_CONFIG;
-  if (!file) return operatorSchema.parse({});
+  if (!file) return schema.parse({});
 
   const bytes = await readFile(file).catch((error: unknown) => {
     throw new UserError(md`The operator's file ${file} cannot be read: ${prose(messageOf(error))}.`, {
@@ -21,8 +21,8 @@ export async function loadOperatorConfig(env: Environment): Promise<OperatorConf
       cause: error,
     });
   });
-  const operator = parseYamlFile(bytes, { file, schema: operatorSchema });
-  checkVariables(operator, { file, env });
+  const operator = parseYamlFile(bytes, { file, schema });
+  checkVariables(operator, { file, env }, clouds);
 
   const engines = operator.engines.map((path) => resolve(dirname(file), path));
   for (const engine of engines) {

@@ -2,13 +2,14 @@ import { styleText } from "node:util";
 import { configuredForge } from "../forges/index.ts";
 import type { Forge } from "../ports/forge.ts";
 import { during } from "./progress.ts";
-import { type Diagnosis, failedBy } from "../doctor/judge/diagnosis.ts";
+import { clouds } from "../clouds/index.ts";
 import type { Environment } from "../core/config/environment.ts";
+import { type Diagnosis, failedBy } from "../core/doctor/diagnosis.ts";
 import { counted, md, visible } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { type Examination, examine, type Report } from "../doctor/doctor.ts";
 import { looksLikeInfrastructure } from "../doctor/subject.ts";
-import { addressOf, loadEnvironment, shareWithGoogleLibrary, storeLocation } from "../server/settings.ts";
+import { addressOf, loadEnvironment, shareWithLibraries, storeLocation } from "../server/settings.ts";
 import { type ExitCode, parseFlags, wantsJson } from "./usage.ts";
 
 export const help = `
@@ -35,9 +36,9 @@ export async function run(args: string[]): Promise<ExitCode> {
   const isJson = wantsJson(values.format);
   const subject = subjectOf(values.repo, positionals[0]);
   const env = loadEnvironment(process.env);
-  shareWithGoogleLibrary(env);
+  shareWithLibraries(env, clouds);
 
-  const examination = { env, subject, location: storeLocation(env), ...readSettings(env) };
+  const examination = { env, clouds, subject, location: storeLocation(env), ...readSettings(env) };
   const report = await during("Checking", examine(examination));
   const isWell = countOf(report, "failed") === 0;
   const output = isJson ? JSON.stringify({ ok: isWell, checks: asJson(report) }, null, 2) : asText(report, subject);

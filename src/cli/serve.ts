@@ -13,7 +13,7 @@ import type { Environment } from "../core/config/environment.ts";
 import { md, series } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { openRunner } from "../runner/client.ts";
-import { loadEnvironment, shareWithGoogleLibrary, storeLocation } from "../server/settings.ts";
+import { loadEnvironment, shareWithLibraries, storeLocation } from "../server/settings.ts";
 import { type ExitCode, parseFlags } from "./usage.ts";
 
 export const help = `
@@ -48,15 +48,15 @@ export async function run(args: string[]): Promise<ExitCode> {
   }
   const app = configuredForge(env);
   if (app && !signals.stop.aborted) await serve(env, app, log, signals);
-  // Idle connections to GitHub and Google would keep the process for a while.
+  // Idle connections to GitHub and the clouds would keep the process for a while.
   setTimeout(() => process.exit(), 200).unref();
   return 0;
 }
 
 async function serve(env: Environment, app: ConfiguredForge, log: Logger, signals: Signals): Promise<void> {
-  shareWithGoogleLibrary(env);
+  shareWithLibraries(env, clouds);
   await using cleanup = new AsyncDisposableStack();
-  const operator = await loadOperatorConfig(env);
+  const operator = await loadOperatorConfig(env, clouds);
   const location = storeLocation(env);
   const home = cleanup.adopt(claimHome(location), (claimed) => claimed.release());
   const store = cleanup.adopt(await openStore(location), (opened) => opened.close());
@@ -64,13 +64,13 @@ async function serve(env: Environment, app: ConfiguredForge, log: Logger, signal
 
   // The sandbox proves itself in other processes while this one loads the rest.
   const [opened, { runBot }] = await Promise.all([
-    openRunner({ dataDir: home.dir, operator, env, log: (line) => log.info(line) }),
+    openRunner({ dataDir: home.dir, operator, env, clouds, log: (line) => log.info(line) }),
     import("../server/bot.ts"),
   ]);
   const runner = cleanup.adopt(opened, () => opened.close());
   const forge = app.open(log);
   const mirror = (name: string): Mirror => openMirror(join(home.dir, "mirrors"), name);
-  const secrets = secretsOf(operator, env);
+  const secrets = secretsOf(operator, env, clouds);
   await runBot({ store, forge, clouds, runner, mirror, operator, env, secrets, keys, home, log }, app, signals);
 }
 

@@ -1,5 +1,4 @@
-import { type LiveFacts, liveNeeds } from "../core/plan/live.ts";
-import type { Plan } from "../core/plan/plan.ts";
+import { clouds } from "../clouds/index.ts";
 import { planComment } from "../core/report/plan/comment.ts";
 import { summaryJson } from "../core/report/plan/json.ts";
 import { summarize } from "../core/report/plan/summary.ts";
@@ -26,8 +25,11 @@ export async function run(args: string[]): Promise<ExitCode> {
   const isJson = wantsJson(values.format);
   const plan = await readPlan(positionals[0]);
 
-  const hasCredentials = Boolean(process.env.GOOGLE_OAUTH_ACCESS_TOKEN || process.env.GOOGLE_APPLICATION_CREDENTIALS);
-  const summary = summarize(plan, { live: values.live || hasCredentials ? await liveFacts(plan) : undefined });
+  const summarizers = clouds.map((cloud) => {
+    const isLive = values.live || cloud.variables.credentials.some((name) => process.env[name]);
+    return cloud.summarizer(plan, isLive ? cloud.ownAccess(process.env) : undefined, console.error);
+  });
+  const summary = summarize(await Promise.all(summarizers), plan);
   if (isJson) {
     console.log(JSON.stringify(summaryJson(summary), null, 2));
   } else {
@@ -35,19 +37,4 @@ export async function run(args: string[]): Promise<ExitCode> {
     console.log(`${marker("plan")}\n${comment.markdown}`);
   }
   return 0;
-}
-
-async function liveFacts(plan: Plan): Promise<LiveFacts | undefined> {
-  const needs = liveNeeds(plan);
-  if (needs.regions.length + needs.policies.length === 0) return undefined;
-  // Google's libraries take longer to load than a summary does to make.
-  const [{ ownGoogleAccess }, { readLiveFacts }] = await Promise.all([
-    import("../adapters/gcp/access.ts"),
-    import("../adapters/gcp/plan-facts.ts"),
-  ]);
-  const facts = await readLiveFacts(needs, ownGoogleAccess(process.env));
-  if (facts.regions.length + facts.policies.length === 0) {
-    console.error("No quota or policy could be read from Google. Check the credentials and what they may read.");
-  }
-  return facts;
 }

@@ -1,6 +1,5 @@
-import { ownGoogleAccess } from "../adapters/gcp/access.ts";
-import { during } from "./progress.ts";
-import { expectationOf, standingExpectation } from "../core/checks/expectation/expectation.ts";
+import { clouds } from "../clouds/index.ts";
+import { expectationOf, standingExpectation } from "../core/checks/expectation.ts";
 import { judgeVerification } from "../core/checks/judge.ts";
 import { isGreen, type Verification } from "../core/checks/verification.ts";
 import { hasChanges } from "../core/plan/plan.ts";
@@ -8,8 +7,9 @@ import { evidence, verdict } from "../core/report/apply/evidence.ts";
 import { paragraphs } from "../core/text/blocks.ts";
 import { md } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
-import { needsGoogle, observeCloud } from "../runs/verify/observe.ts";
+import { observeClouds } from "../runs/verify/observe.ts";
 import { readPlan } from "./plan-input.ts";
+import { during } from "./progress.ts";
 import { type ExitCode, parseFlags, wantsJson } from "./usage.ts";
 
 export const help = `
@@ -35,16 +35,17 @@ export async function run(args: string[]): Promise<ExitCode> {
   const isJson = wantsJson(values.format);
   const deadlineMs = parseDeadline(values.deadline);
   const plan = await readPlan(positionals[0]);
-  const expectation = hasChanges(plan) ? expectationOf(plan) : standingExpectation(plan);
+  const expectation = hasChanges(plan) ? expectationOf(clouds, plan) : standingExpectation(clouds, plan);
 
-  const access = ownGoogleAccess(process.env);
+  const bound = clouds.map((cloud) => ({ ...cloud, readAs: cloud.ownAccess(process.env) }));
+  const needed = bound.filter(({ id, verifier }) => verifier.needsReading(expectation.clouds[id]));
   // Asked first, so that missing credentials are bad usage and not a list of checks that could not be made.
-  if (needsGoogle(expectation)) await access.token().catch(throwIfUsersFault);
+  for (const { verifier, readAs } of needed) await verifier.signIn(readAs).catch(throwIfUsersFault);
   const onWait = (): void => console.error(`Waiting up to ${values.deadline} for the pools and nodes to settle…`);
-  const observed = await during("Reading the cloud", observeCloud(expectation, access, { deadlineMs, onWait }));
-  const verification = judgeVerification({ expectation, observed, drift: { state: "skipped" } });
+  const observed = await during("Reading the cloud", observeClouds(bound, expectation, { deadlineMs, onWait }));
+  const verification = judgeVerification(clouds, { expectation, observed, drift: { state: "skipped" } });
 
-  const opening = needsGoogle(expectation) || !isGreen(verification.outcome) ? verdict(verification) : nothingToCheck;
+  const opening = needed.length > 0 || !isGreen(verification.outcome) ? verdict(verification) : nothingToCheck;
   const report = paragraphs([opening, evidence(verification, Infinity)]);
   console.log(isJson ? JSON.stringify(asJson(verification), null, 2) : report.plain);
   return isGreen(verification.outcome) ? 0 : 1;

@@ -1,3 +1,8 @@
+import { operatorSchemaFor } from "../core/config/operator.ts";
 import type { Cloud } from "../ports/cloud.ts";
+import { gcp } from "./gcp/index.ts";
 
-export const clouds: readonly Cloud[] = [];
+/** One for each folder here. Each is asked about every root, and speaks only of what is its own. */
+export const clouds: readonly Cloud[] = [gcp];
+
+export const operatorSchema = operatorSchemaFor(clouds);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readOptions } from "../core/commands/arguments.ts";
-import { strings } from "../core/model/fields.ts";
+import { strings } from "../core/text/schema.ts";
 import { md } from "../core/text/text.ts";
 import { startApply } from "../runs/apply/apply.ts";
 import type { CommandSpec } from "./command.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { textSchema } from "../core/model/fields.ts";
+import { textSchema } from "../core/text/schema.ts";
 import { hasBegunApplying, type Request } from "../core/model/run.ts";
 import { noAccess } from "../core/owners/access.ts";
 import { errorReply, refusal } from "../core/report/reply.ts";

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
+import { clouds } from "../clouds/index.ts";
 import type { Failure } from "../core/model/outcome.ts";
 import type { Root } from "../core/model/root.ts";
 import { failureText } from "../core/report/failure.ts";
@@ -20,7 +21,13 @@ export async function applyByHand(
 ): Promise<void> {
   const env = isolated(standIns.env);
   const dataDir = await mkdtemp(join(standIns.folder, "by-hand-"));
-  const runner = await openRunner({ dataDir, operator: await loadOperatorConfig(env), env, log: () => undefined });
+  const runner = await openRunner({
+    dataDir,
+    operator: await loadOperatorConfig(env, clouds),
+    env,
+    clouds,
+    log: () => undefined,
+  });
   try {
     const [engine] = runner.engines;
     if (!engine) throw new Error("The runner has no engine.");

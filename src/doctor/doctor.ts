@@ -1,13 +1,13 @@
-import type { Forge } from "../ports/forge.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
 import { readRepoConfig } from "../adapters/repo-files/config.ts";
 import type { StoreLocation } from "../adapters/store/store.ts";
-import { type OperatorConfig, operatorSchema } from "../core/config/operator.ts";
-import { type Diagnosis, failed, failedBy, ok, skipped, warning } from "./judge/diagnosis.ts";
 import type { Environment } from "../core/config/environment.ts";
+import { operatorSchemaFor } from "../core/config/operator.ts";
+import { type Diagnosis, failed, failedBy, ok, skipped, warning } from "../core/doctor/diagnosis.ts";
 import { md } from "../core/text/text.ts";
+import type { Cloud } from "../ports/cloud.ts";
+import type { Forge } from "../ports/forge.ts";
 import { examineApp } from "./app.ts";
-import { examineBinding, signIn } from "./google.ts";
 import { examineGit, examineSandbox } from "./programs.ts";
 import { type Examined, examineRepository, type Installation } from "./repository.ts";
 import { examineStore } from "./store.ts";
@@ -15,6 +15,7 @@ import { inFolder, onGitHub } from "./subject.ts";
 
 export type Examination = {
   env: Environment;
+  clouds: readonly Cloud[];
   location: StoreLocation;
   /** Missing if no App is configured, or `faults` says what is wrong with its settings. */
   github: Forge | undefined;
@@ -49,26 +50,27 @@ export async function examine(examination: Examination): Promise<Report> {
 }
 
 async function examineInstallation(
-  { env, location, github, faults }: Examination,
+  { env, clouds, location, github, faults }: Examination,
   examined: Examined | undefined,
 ): Promise<{ found: Diagnosis[]; installation: Installation }> {
   const found = [...faults];
   const note = (error: unknown): undefined => void found.push(failedBy("settings", error, md`Try again.`));
-  const operator = await loadOperatorConfig(env).catch(note);
+  const operator = await loadOperatorConfig(env, clouds).catch(note);
   if (operator && env.LEADLINE_CONFIG) found.push(ok("settings", md`${env.LEADLINE_CONFIG} is valid.`));
   if (github && !env.LEADLINE_URL) {
     const text = md`${"LEADLINE_URL"} is not set, so comments and statuses link to no run page.`;
     found.push(warning("settings", text, md`Set it to the server's public address.`));
   }
 
-  const [ofApp, git, sandbox, store, ofGoogle] = await Promise.all([
+  const doctors = await Promise.all(clouds.map((cloud) => cloud.doctor(env)));
+  const [ofApp, git, sandbox, store, ofClouds] = await Promise.all([
     github && examineAppFor(github, examined, env),
     examineGit(),
-    examineSandbox(operator ?? operatorSchema.parse({}), env),
+    examineSandbox(operator ?? operatorSchemaFor(clouds).parse({}), env, clouds),
     examineStore(location, env.LEADLINE_SECRET_KEY),
-    operator && examineGoogle(operator, env),
+    operator && Promise.all(doctors.map((doctor) => doctor.examineInstallation(operator))),
   ]);
-  const machine = [git, sandbox.diagnosis, ...store, ...(ofGoogle?.found ?? [])];
+  const machine = [git, sandbox.diagnosis, ...store, ...(ofClouds?.flat() ?? [])];
   if (github || faults.length > 0) found.push(...(ofApp ?? []), ...machine);
   else if (!examined) found.push(failed("app", noApp, makeApp), ...machine);
   else found.push(skipped("app", md`${noApp} So only the repository can fail.`, makeApp), ...machine.map(softened));
@@ -78,12 +80,11 @@ async function examineInstallation(
   return {
     found,
     installation: {
-      env,
       operator,
       appOwner,
       github: isAppKnown ? github : undefined,
       engines: sandbox.engines,
-      google: ofGoogle?.google,
+      doctors,
     },
   };
 }
@@ -92,16 +93,6 @@ async function examineAppFor(github: Forge, examined: Examined | undefined, env:
   const config = examined && (await readRepoConfig(examined.tree).catch(() => undefined));
   const checksDrift = config?.drift.schedule !== undefined;
   return examineApp(github, { repo: examined?.name, checksDrift, takesProwEvents: Boolean(env.LEADLINE_PROW_SECRET) });
-}
-
-async function examineGoogle(
-  operator: OperatorConfig,
-  env: Environment,
-): Promise<{ found: Diagnosis[]; google: Installation["google"] }> {
-  const { diagnosis, google } = await signIn(operator, env);
-  const bindings = operator.credentials?.filter((binding) => binding.type === "gcp") ?? [];
-  const ofBindings = google ? await Promise.all(bindings.map((binding) => examineBinding(google, binding))) : [];
-  return { found: [diagnosis, ...ofBindings.flat()], google };
 }
 
 /** Someone who checks a repository from their laptop is not running the server there. */

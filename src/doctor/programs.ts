@@ -3,11 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import semver from "semver";
-import type { OperatorConfig } from "../core/config/operator.ts";
-import { type Diagnosis, failed, failedBy, ok } from "./judge/diagnosis.ts";
 import type { Environment } from "../core/config/environment.ts";
+import type { OperatorConfig } from "../core/config/operator.ts";
+import { type Diagnosis, failed, failedBy, ok } from "../core/doctor/diagnosis.ts";
 import type { Engine } from "../core/model/root.ts";
 import { md, series } from "../core/text/text.ts";
+import type { Cloud } from "../ports/cloud.ts";
 import { openRunner } from "../runner/client.ts";
 
 /** The first whose `merge-tree` merges without a work tree. */
@@ -28,12 +29,13 @@ export async function examineGit(): Promise<Diagnosis> {
 export async function examineSandbox(
   operator: OperatorConfig,
   env: Environment,
+  clouds: readonly Cloud[],
 ): Promise<{ diagnosis: Diagnosis; engines?: Engine[] }> {
   await using cleanup = new AsyncDisposableStack();
   try {
     const dataDir = await mkdtemp(join(tmpdir(), "leadline-"));
     cleanup.defer(() => rm(dataDir, { recursive: true, force: true, maxRetries: 3 }));
-    const runner = await openRunner({ dataDir, operator, env, log: () => undefined });
+    const runner = await openRunner({ dataDir, operator, env, clouds, log: () => undefined });
     await runner.close();
     const names = runner.engines.map(({ kind, version }) => `${kind} ${version}`);
     return { diagnosis: ok("sandbox", md`The sandbox runs ${series(names)}.`), engines: runner.engines };

@@ -1,37 +1,31 @@
 import { posix } from "node:path";
-import type { Forge } from "../ports/forge.ts";
 import { readDeclarations } from "../adapters/hcl/declarations.ts";
 import { readRepoConfig } from "../adapters/repo-files/config.ts";
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
 import { findProgram } from "../adapters/tools/programs.ts";
-import type { GcpBinding, OperatorConfig } from "../core/config/operator.ts";
+import type { OperatorConfig } from "../core/config/operator.ts";
 import { defaultConfig, type RepoConfig } from "../core/config/repo-config.ts";
-import { judgeAuthority } from "./judge/authority.ts";
-import { type Declaration, type RootSource, sourceFiles } from "./judge/declarations.ts";
-import { type Diagnosis, failed, failedBy, skipped } from "./judge/diagnosis.ts";
-import { judgeOwnCluster } from "./judge/own-cluster.ts";
-import { judgeConfig, judgeCredentials, judgeEngines, judgeOwners, judgeRoots } from "./judge/repository.ts";
-import { gcpBindingFor } from "../core/egress/grant.ts";
-import type { Environment } from "../core/config/environment.ts";
-import type { Engine, Root } from "../core/model/root.ts";
+import { type Declaration, type RootSource, sourceFiles } from "../core/doctor/declarations.ts";
+import { type Diagnosis, failed, failedBy, skipped } from "../core/doctor/diagnosis.ts";
+import type { Engine } from "../core/model/root.ts";
 import type { Tree } from "../core/model/tree.ts";
 import { checkOwnersEdits } from "../core/owners/edits.ts";
 import { type Ownership, readOwnership } from "../core/owners/ownership.ts";
-import { type Discovery, declaredVersions } from "../core/roots/discovery.ts";
+import type { Discovery } from "../core/roots/discovery.ts";
 import { isModuleFile } from "../core/roots/file-kinds.ts";
 import { isWithin } from "../core/roots/paths.ts";
 import { decode } from "../core/text/decode.ts";
 import { md, series } from "../core/text/text.ts";
-import { examineStateBucket, type Google } from "./google.ts";
+import type { CloudDoctor } from "../ports/cloud.ts";
+import type { Forge } from "../ports/forge.ts";
+import { judgeConfig, judgeEngines, judgeOwners, judgeRoots } from "./judge/repository.ts";
 import { examineOwnerAccess } from "./owner-access.ts";
-import { ownCluster } from "./whereabouts.ts";
 
 /** What is known of the installation. Each part is missing where its own check did not pass. */
 export type Installation = {
-  env: Environment;
   operator?: OperatorConfig;
   engines?: Engine[];
-  google?: Google;
+  doctors?: CloudDoctor[];
   appOwner?: string;
   github?: Forge;
 };
@@ -62,7 +56,6 @@ export async function examineRepository({ tree, name }: Examined, installation: 
     ...owners.found,
     ...judgeEngines(discovery, installation.engines),
     ...(await examineAccess(name, discovery, sources, installation)),
-    ...judgeOwnCluster(sources, await ownCluster(installation.env)),
   ];
 }
 
@@ -96,40 +89,15 @@ async function examineAccess(
   repo: string | undefined,
   discovery: Discovery,
   sources: readonly RootSource[],
-  { operator, google, appOwner }: Installation,
+  { operator, doctors = [], appOwner }: Installation,
 ): Promise<Diagnosis[]> {
   // Without bindings, the App's owner decides who gets the server's identity.
   const isKnown = repo !== undefined && operator && (appOwner !== undefined || operator.credentials);
-  const place = { repo: repo ?? "", appOwner: appOwner ?? "" };
-  const bindingOf = ({ dir }: Root): GcpBinding | undefined =>
-    isKnown ? gcpBindingFor(operator, { ...place, rootDir: dir }) : undefined;
-  const bucketOf = (root: Root): string[] => {
-    const { backend } = declaredVersions(discovery, root);
-    // A backend may take its bucket from a variable.
-    return backend?.type === "gcs" ? (backend.settings.bucket?.match(/^(?!(?:var|local)\.)[\w.-]+$/) ?? []) : [];
-  };
-
-  const found = isKnown ? judgeCredentials(discovery, operator, place) : [];
-  if (repo === undefined && appOwner !== undefined) {
-    const fix = md`Run ${"leadline doctor OWNER/NAME"}, or give the folder a git remote named ${"origin"}.`;
-    found.push(skipped("credentials", md`Bindings go by the repository's name, which is not known.`, fix));
-  }
-  const tried = new Set<string>();
-  for (const root of discovery.roots) {
-    const [binding, [bucket]] = [bindingOf(root), bucketOf(root)];
-    const key = [binding?.plan_as, binding?.apply_as, bucket].join();
-    if (!google || !binding || !bucket || tried.has(key)) continue;
-    tried.add(key);
-    found.push(...(await examineStateBucket(google, binding, bucket)));
-  }
-
-  const stateBuckets = discovery.roots.flatMap(bucketOf);
-  const authority = sources.flatMap((source) => {
-    const binding = bindingOf(source.root);
-    const accounts = binding ? [binding.plan_as, binding.apply_as].flatMap((each) => each ?? google?.email ?? []) : [];
-    return judgeAuthority(source, { accounts: [...new Set(accounts)], stateBuckets });
-  });
-  return [...found, ...authority];
+  const bound = isKnown ? { operator, repo, appOwner: appOwner ?? "" } : undefined;
+  const found = (await Promise.all(doctors.map((each) => each.examineRoots({ discovery, sources, bound })))).flat();
+  if (repo !== undefined || appOwner === undefined) return found;
+  const fix = md`Run ${"leadline doctor OWNER/NAME"}, or give the folder a git remote named ${"origin"}.`;
+  return [skipped("credentials", md`Bindings go by the repository's name, which is not known.`, fix), ...found];
 }
 
 async function readSources(tree: Tree, discovery: Discovery, filesByDir: FilesByDir): Promise<RootSource[]> {

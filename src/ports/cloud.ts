@@ -1,1 +1,106 @@
-export type Cloud = { id: string };
+import type { CloudChecks, CommonFacts } from "../core/checks/check.ts";
+import type { Environment } from "../core/config/environment.ts";
+import type { CloudSettings, OperatorConfig } from "../core/config/operator.ts";
+import type { RootSource } from "../core/doctor/declarations.ts";
+import type { Diagnosis } from "../core/doctor/diagnosis.ts";
+import type { Call, Origin, Refusal } from "../core/egress/call.ts";
+import type { Grantee, SandboxGrant } from "../core/egress/grant.ts";
+import type { Refused } from "../core/egress/policy.ts";
+import type { GrantLister } from "../core/fingerprint/fingerprint.ts";
+import type { ProxyCall } from "../core/model/cloud.ts";
+import type { Plan } from "../core/plan/plan.ts";
+import type { Summarizer } from "../core/report/plan/view.ts";
+import type { Discovery } from "../core/roots/discovery.ts";
+import type { Stager } from "../core/stage/stage.ts";
+
+/** All that leadline knows of one cloud. `Access` is a read-only identity, for the calls that leadline makes itself. */
+export type Cloud<Access = unknown> = CloudSettings &
+  GrantLister & {
+    /** Its APIs' hosts lie one level below this domain. Their certificate is made before a job starts. */
+    apiDomain: string;
+    /** Of `hashicorp/`'s providers, those worth starting only once in a plan, and those that wait out a rate limit. */
+    providers: { large: string[]; patient: string[] };
+    /** Throws a UserError for a bad variable, so that it stops the start and not the first plan. */
+    checkEnvironment(env: Environment): void;
+    broker(context: BrokerContext): Broker;
+    /** The plan identity of the root's binding, if it has one. */
+    access(operator: OperatorConfig, grantee: Grantee, env: Environment): Access | undefined;
+    /** The identity of whoever runs the command. */
+    ownAccess(env: Environment): Access;
+    /** Reads what the plan does not hold, such as quotas. It never fails: `warn` hears if nothing could be read. */
+    summarizer(plan: Plan, access?: Access, warn?: (line: string) => void): Promise<Summarizer>;
+    /** Whether the plan would wipe access that was granted after it was made. */
+    needsFreshPlan(plan: Plan): boolean;
+    stager: Stager;
+    verifier: Verifier<Access>;
+    doctor(env: Environment): Promise<CloudDoctor>;
+  };
+
+/** A cloud, and the `Access` by which one root reads it. That is undefined if the root has no binding. */
+export type BoundCloud = Cloud & { readAs: unknown };
+
+/** Judges one job's calls to one cloud, and adds the credentials that its sandbox does not hold. */
+export type Broker = {
+  /** Whether only this cloud answers there. It must not claim a host that a customer can control. */
+  claims(origin: Origin): boolean;
+  /** Puts a phase's grant in force. What was learned in earlier phases stays. */
+  enter(grant: SandboxGrant): { isTokenExposed: boolean };
+  sandboxEnv(): Promise<Record<string, string>>;
+  /** What `sandboxEnv` gave that must be masked. */
+  secrets(): string[];
+  /** Whether judging or signing it takes its body, which is then read first. Any other body is streamed. */
+  needsBody(call: Call): boolean;
+  /** Makes no call. Undefined if the root has no binding, and then the operator's hosts decide. */
+  judge(call: Call, body?: Buffer): Refused | Permit | undefined;
+  /** For a call that neither a binding nor a listed host allows. */
+  unbound: Refusal;
+  /** Frees a state lock that a stopped plan left. */
+  close(): Promise<void>;
+};
+
+export type BrokerContext = {
+  /** The server's environment, for its own credentials. */
+  env: Environment;
+  /** Called before tofu hears of it: with the id of the state lock that it took, and with none once it is released. */
+  onStateLock?: (lockId: string | undefined) => void;
+  /** Takes the endpoints of Kubernetes clusters that a permitted reply named. */
+  onClusters(endpoints: string[]): void;
+};
+
+/** `authorize` may ask the cloud, for a token or for whose a bucket is, and may still refuse. */
+export type Permit = { action: "authorize"; isWrite: boolean; authorize(): Promise<UpstreamRequest | Refusal> };
+
+/** How a permitted call goes on. Its `Host` header is made from `origin`, and hop-by-hop headers are dropped. */
+export type UpstreamRequest = Pick<Call, "origin" | "target" | "headers"> & {
+  /** The operator named this address, so it may be a private one. */
+  isOperators?: boolean;
+  record?: Pick<ProxyCall, "target" | "isState">;
+  /** Both run before the sandbox gets the reply. `onSuccess` has the whole body read first, even if tofu has died. */
+  onStatus?: (status: number) => void;
+  onSuccess?: (body: string) => void;
+};
+
+/** A cloud's checks, and the reading that they judge. */
+export type Verifier<Access = unknown, Expected = unknown, Seen = unknown> = CloudChecks<Expected, Seen> & {
+  /** Whether verifying it takes any call. */
+  needsReading(expected: Expected): boolean;
+  /** Throws a UserError if these credentials will never work. */
+  signIn(access: Access): Promise<unknown>;
+  /** Gives the function that takes one look. Neither throws: what could not be read says why. */
+  watch(expected: Expected, access: Access | undefined, signal: AbortSignal): Promise<CloudLook<Seen>>;
+};
+
+export type CloudLook<Seen> = (facts: CommonFacts, isLast: boolean) => Promise<{ seen: Seen; isSettling: boolean }>;
+
+/** `examineRoots` uses the identity that `examineInstallation` found to work, if it did. */
+export type CloudDoctor = {
+  examineInstallation(operator: OperatorConfig): Promise<Diagnosis[]>;
+  examineRoots(roots: ExaminedRoots): Promise<Diagnosis[]>;
+};
+
+export type ExaminedRoots = {
+  discovery: Discovery;
+  sources: readonly RootSource[];
+  /** Absent unless it can be told which bindings the repository gets. */
+  bound?: Omit<Grantee, "rootDir"> & { operator: OperatorConfig };
+};

@@ -3,18 +3,20 @@ import { mkdir, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { takeAuthority } from "../adapters/proxy/authority.ts";
+import { type Authority, authoritySource } from "../adapters/proxy/authority.ts";
 import { namesIn } from "../adapters/sandbox/inside/files.ts";
 import { createCache, pruneCache } from "../adapters/tofu/provider-cache.ts";
 import { findProgram } from "../adapters/tools/programs.ts";
+import type { Environment } from "../core/config/environment.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
 import { secretsOf } from "../core/egress/grant.ts";
-import type { Environment } from "../core/config/environment.ts";
 import type { Engine } from "../core/model/root.ts";
 import { masker } from "../core/plan/mask.ts";
 import { failureText } from "../core/report/failure.ts";
 import { md, prose } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
+import type { Cloud } from "../ports/cloud.ts";
+import type { ApplyRequest, Runner } from "../ports/runner.ts";
 import { writeRecord } from "./attempt-files.ts";
 import { attemptFolder, cancelAttempt, claimAttempt, forgetAttempt, watchAttempt } from "./attempts.ts";
 import { foldersIn } from "./folders.ts";
@@ -23,9 +25,14 @@ import type { Setup } from "./messages.ts";
 import { planner } from "./planner.ts";
 import { openPool, type Pool } from "./pool.ts";
 import { withSecondTry } from "./retry.ts";
-import type { ApplyRequest, Runner } from "../ports/runner.ts";
 
-type RunnerOptions = { dataDir: string; operator: OperatorConfig; env: Environment; log: (line: string) => void };
+type RunnerOptions = {
+  dataDir: string;
+  operator: OperatorConfig;
+  env: Environment;
+  clouds: readonly Cloud[];
+  log: (line: string) => void;
+};
 
 /** Throws a UserError unless every engine runs in the sandbox. There is no way to run without it. */
 export async function openRunner(options: RunnerOptions): Promise<Runner> {
@@ -34,19 +41,20 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
   for (const folder of [attempts, compiled, providers, sockets]) await mkdir(folder, { recursive: true, mode: 0o700 });
   await createCache(providers);
 
-  const mask = masker(secretsOf(setup.operator, setup.env));
+  const mask = masker(setup.secrets);
+  const takeAuthority = authoritySource(options.clouds.map(({ apiDomain }) => apiDomain));
   const pool = openPool(setup, (text) => options.log(mask(text).trimEnd()));
   const engines = await findEngines(pool, setup.programs);
   const folderOf = (attemptId: string): string => attemptFolder(attempts, attemptId);
 
   return {
     engines,
-    plan: planner(pool),
+    plan: planner(pool, takeAuthority),
     async locateState(target) {
       const authority = await takeAuthority();
       return withSecondTry(pool, (runner) => runner.ask({ kind: "locate", authority, target }));
     },
-    startApply: (attemptId, request) => startApply(pool, folderOf(attemptId), request),
+    startApply: async (attemptId, request) => startApply(pool, folderOf(attemptId), request, await takeAuthority()),
     watchApply: (attemptId, watching) => watchAttempt(folderOf(attemptId), watching),
     cancelApply: async (attemptId) => cancelAttempt(folderOf(attemptId)),
     forget: (attemptId) => forgetAttempt(folderOf(attemptId)),
@@ -74,8 +82,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
   };
 }
 
-async function startApply(pool: Pool, attemptDir: string, request: ApplyRequest): Promise<void> {
-  const authority = await takeAuthority();
+async function startApply(pool: Pool, attemptDir: string, request: ApplyRequest, authority: Authority): Promise<void> {
   return pool.use(async (runner) => {
     try {
       if (!claimAttempt(attemptDir)) return runner.interrupt();
@@ -105,7 +112,7 @@ async function findEngines(pool: Pool, paths: string[]): Promise<Engine[]> {
   });
 }
 
-async function setupFor({ dataDir, operator, env }: RunnerOptions): Promise<Setup> {
+async function setupFor({ dataDir, operator, env, clouds }: RunnerOptions): Promise<Setup> {
   const engines = operator.engines.map((path) => resolve(path));
   const missing = engines.find((path) => !existsSync(path));
   if (missing) {
@@ -113,12 +120,13 @@ async function setupFor({ dataDir, operator, env }: RunnerOptions): Promise<Setu
   }
   const [bwrap, tofu] = await Promise.all([findProgram("bwrap"), findProgram("tofu")]);
   const installation = fileURLToPath(new URL("../..", import.meta.url));
-  const namedFiles = ["PRIVATE_KEY_PATH", "GOOGLE_APPLICATION_CREDENTIALS", "LEADLINE_CONFIG", "CLOUDSDK_CONFIG"];
+  const namedFiles = ["PRIVATE_KEY_PATH", "LEADLINE_CONFIG", ...clouds.flatMap(({ variables }) => variables.paths)];
   const privatePaths = [dataDir, installation, ".", homedir(), ...namedFiles.flatMap((name) => env[name] || [])];
   return {
     dataDir: resolve(dataDir),
     operator,
     env: { ...env },
+    secrets: secretsOf(operator, env, clouds),
     bwrap,
     programs: [...new Set([tofu, ...engines])],
     privatePaths: privatePaths.map((path) => resolve(path)),

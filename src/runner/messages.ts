@@ -10,6 +10,8 @@ export type Setup = {
   dataDir: string;
   operator: OperatorConfig;
   env: Environment;
+  /** The values in `env` that must be masked. */
+  secrets: string[];
   bwrap: string;
   programs: string[];
   privatePaths: string[];
@@ -18,20 +20,20 @@ export type Setup = {
 };
 
 /** What every job on a root is given. */
-export type RootOrder = { target: Target; authority: Authority };
+export type RootRequest = { target: Target; authority: Authority };
 
 /** With `isPlain`, tofu starts every provider itself. */
-export type PlanOrder = RootOrder & PlanRequest & { isPlain: boolean };
+export type RunnerPlanRequest = RootRequest & PlanRequest & { isPlain: boolean };
 
-export type ApplyOrder = RootOrder & ApplyRequest & { attemptDir: string };
+export type RunnerApplyRequest = RootRequest & ApplyRequest & { attemptDir: string };
 
 /** A runner's second and last message. */
-export type Order =
+export type RunnerRequest =
   | { kind: "engines"; paths: string[] }
-  | ({ kind: "plan" } & PlanOrder)
-  | ({ kind: "apply" } & ApplyOrder)
-  | ({ kind: "locate" } & RootOrder)
-  | ({ kind: "unlock" } & RootOrder & UnlockRequest)
+  | ({ kind: "plan" } & RunnerPlanRequest)
+  | ({ kind: "apply" } & RunnerApplyRequest)
+  | ({ kind: "locate" } & RootRequest)
+  | ({ kind: "unlock" } & RootRequest & UnlockRequest)
   | ({ kind: "policies"; conftest: string } & PolicyRequest);
 
 export type Failed = { state: "failed"; failure: Failure };

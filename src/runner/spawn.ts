@@ -4,14 +4,14 @@ import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cacheFolder } from "../adapters/tools/conda.ts";
 import { processName } from "./liveness.ts";
-import type { Answers, Failed, Order, Setup } from "./messages.ts";
+import type { Answers, Failed, RunnerRequest, Setup } from "./messages.ts";
 
 /** A runner, from the server's side. It starts its sandbox at once, and takes one job. */
 export type RunnerProcess = {
   /** As `processName` gives it. */
   name: string | undefined;
   isWaiting(): boolean;
-  ask<Kind extends Order["kind"]>(order: Order & { kind: Kind }): Promise<Answers[Kind] | Failed>;
+  ask<Kind extends RunnerRequest["kind"]>(request: RunnerRequest & { kind: Kind }): Promise<Answers[Kind] | Failed>;
   /** Cancels its job, or ends it if it has none. */
   interrupt(): void;
   /** Lets it outlive this process. */
@@ -38,20 +38,20 @@ export function spawnRunner(setup: Setup, onComplaint: (text: string) => void): 
   child.stderr?.setEncoding("utf8").on("data", onComplaint);
   const ended = new Promise<void>((resolve) => child.once("close", () => resolve()));
   // Sending fails only when the runner is gone, which `ended` reports.
-  const send = (message: Setup | Order): void => void child.send(message, () => undefined);
+  const send = (message: Setup | RunnerRequest): void => void child.send(message, () => undefined);
   send(setup);
 
   return {
     name: child.pid === undefined ? undefined : processName(child.pid),
     isWaiting: () => child.connected,
-    ask: <Kind extends Order["kind"]>(order: Order & { kind: Kind }) =>
+    ask: <Kind extends RunnerRequest["kind"]>(request: RunnerRequest & { kind: Kind }) =>
       new Promise<Answers[Kind] | Failed>((resolve) => {
         child.once("message", (answer: Answers[Kind] | Failed) => resolve(answer));
         void ended.then(() => {
           const message = `its runner ended early (${child.signalCode ?? `exit code ${child.exitCode}`})`;
           resolve({ state: "failed", failure: { kind: "internal", message } });
         });
-        send(order);
+        send(request);
       }),
     interrupt: () => void child.kill("SIGTERM"),
     release() {

@@ -1,18 +1,18 @@
 import pLimit from "p-limit";
-import type { Issue } from "../ports/forge.ts";
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
 import { locksAt } from "../adapters/store/locks.ts";
-import { standingExpectation } from "../core/checks/expectation/expectation.ts";
+import { standingExpectation } from "../core/checks/expectation.ts";
 import { judgeVerification } from "../core/checks/judge.ts";
 import { isHeld } from "../core/model/lock.ts";
 import type { Root } from "../core/model/root.ts";
 import type { RunRoot } from "../core/model/run.ts";
 import { driftIssue, isDriftIssue, isIssueOf } from "../core/report/drift.ts";
-import { type Checkout, checkOut, cloudAccess } from "./checkout/checkout.ts";
+import type { Issue } from "../ports/forge.ts";
+import { type Checkout, checkOut, cloudsOf } from "./checkout/checkout.ts";
 import type { Effects, Job } from "./job.ts";
 import { makePlan, type PlanResult, summaryOf } from "./plan/make-plan.ts";
 import { loadRules, type Rules } from "./rules.ts";
-import { observeCloud } from "./verify/observe.ts";
+import { observeClouds } from "./verify/observe.ts";
 
 /** Plans and verifies the default branch, and keeps one issue open for each root that has drifted. */
 export async function checkDrift(job: Job, names: readonly string[] | undefined): Promise<Effects> {
@@ -45,11 +45,11 @@ async function checkRoot(job: Job, checkout: Checkout, root: Root): Promise<RunR
   const { plan, stateLocation } = made;
   if (stateLocation === undefined) return { name, outcome: "skipped" };
 
-  const expectation = standingExpectation(plan);
-  const access = await cloudAccess(job, checkout.source.rules, root);
+  const expectation = standingExpectation(job.clouds, plan);
+  const clouds = await cloudsOf(job, checkout.source.rules, root);
   const waiting = { deadlineMs: job.operator.limits.verify_minutes * 60_000, signal: job.signal };
-  const observed = await observeCloud(expectation, access, waiting);
-  const verification = judgeVerification({ expectation, observed, drift: { state: "skipped" } });
+  const observed = await observeClouds(clouds, expectation, waiting);
+  const verification = judgeVerification(clouds, { expectation, observed, drift: { state: "skipped" } });
   const summary = await summaryOf(job, checkout.source, root, plan);
   if (await wasLocked(job, made)) return { name, outcome: "skipped" };
   const isClean =

@@ -1,26 +1,33 @@
+import { z } from "zod";
 import { readSecret } from "../adapters/store/secrets.ts";
-import type { Expectation } from "../core/checks/expectation/expectation.ts";
-import type { ApplyOutcome, Diagnostic, StatePlace } from "../core/model/outcome.ts";
+import { type Expectation, parseExpectation, splitByCloud } from "../core/checks/expectation.ts";
+import { applyOutcomeSchema, diagnosticSchema, statePlaceSchema } from "../core/model/outcome.ts";
 import type { PullRecord, RootRecord } from "../core/model/record.ts";
 import { parsePlan } from "../core/plan/parse.ts";
 import type { Plan } from "../core/plan/plan.ts";
+import { parseJson } from "../core/text/json.ts";
 import type { Effects, Job, RecipeServices } from "./job.ts";
 
 /** A plan that tofu can apply, with its JSON. Both hold the state in clear. */
-export type SavedPlan = {
-  json: Uint8Array;
-  saved: Uint8Array;
-  /** Values to mask that the JSON does not mark, such as a token that the sandbox was given. */
-  secrets: string[];
-  warnings: Diagnostic[];
-  /** Absent from what the first release saved. */
-  statePlace?: StatePlace;
-};
+export type SavedPlan = { json: Uint8Array; saved: Uint8Array } & z.output<typeof planNotes>;
 
 /** What is known of a running or just-finished apply, beyond what its run may show. */
-export type AttemptNotes = { pending: string[]; outcome?: ApplyOutcome };
+export type AttemptNotes = z.output<typeof attemptNotes>;
 
 type Secrets = NonNullable<Effects["secrets"]>;
+
+/** Of every sealed document. The first release wrote none. */
+const version = 2;
+
+const planNotes = z.object({
+  /** Values to mask that the JSON does not mark, such as a token that the sandbox was given. */
+  secrets: z.array(z.string()),
+  warnings: z.array(diagnosticSchema),
+  /** Absent from what the first release saved. */
+  statePlace: statePlaceSchema.optional(),
+});
+
+const attemptNotes = z.object({ pending: z.array(z.string()), outcome: applyOutcomeSchema.optional() });
 
 export function keepPlan(rootName: string, plan: SavedPlan | null): Secrets {
   return { [`plan ${rootName}`]: plan && pack(plan) };
@@ -31,7 +38,7 @@ export async function readPlan(job: Job, { root }: RootRecord): Promise<SavedPla
 }
 
 export function keepAttempt(notes: AttemptNotes, plan?: SavedPlan): Secrets {
-  return { "attempt notes": Buffer.from(JSON.stringify(notes)), ...(plan && { "attempt plan": pack(plan) }) };
+  return { "attempt notes": versioned(notes), ...(plan && { "attempt plan": pack(plan) }) };
 }
 
 export const dropAttempt: Secrets = { "attempt notes": null, "attempt plan": null };
@@ -39,16 +46,21 @@ export const dropAttempt: Secrets = { "attempt notes": null, "attempt plan": nul
 export async function readAttempt(job: Job): Promise<AttemptNotes & { plan: SavedPlan }> {
   const [notes, plan] = [await read(job, "attempt notes"), unpack(await read(job, "attempt plan"))];
   if (!notes || !plan) throw new Error("The plan of this apply is not stored.");
-  return { ...(JSON.parse(notes.toString()) as AttemptNotes), plan };
+  return { ...attemptNotes.parse(upgraded(notes, (first) => first)), plan };
 }
 
 export function keepExpectation(rootName: string, expectation: Expectation): Secrets {
-  return { [`expectation ${rootName}`]: Buffer.from(JSON.stringify(expectation)) };
+  return { [`expectation ${rootName}`]: versioned(expectation) };
 }
 
 export async function readExpectation(job: Job, { root }: RootRecord): Promise<Expectation | undefined> {
   const stored = await read(job, `expectation ${root.name}`);
-  return stored && (JSON.parse(stored.toString()) as Expectation);
+  return stored && openExpectation(job.clouds, stored);
+}
+
+export function openExpectation(clouds: RecipeServices["clouds"], stored: Buffer): Expectation {
+  const document = upgraded(stored, (first) => splitByCloud(clouds, first));
+  return parseExpectation(clouds, document);
 }
 
 /** Deletes the saved plans of these roots that can no longer be applied. */
@@ -73,20 +85,34 @@ function read({ store, keys, run }: Job, name: string): Promise<Buffer | undefin
   return readSecret(store.db, keys.sealing, { ref: run.ref, name });
 }
 
+function versioned(document: object): Buffer {
+  return Buffer.from(JSON.stringify({ version, ...document }));
+}
+
+/** The document in today's shape, still to be checked. One that a later release wrote is refused. */
+function upgraded(stored: Buffer, upgrade: (unversioned: unknown) => unknown): unknown {
+  // The parser's own message would quote a secret.
+  const document = parseJson(stored.toString(), z.unknown());
+  const found = z.object({ version: z.number() }).safeParse(document).data?.version;
+  if (found === undefined) return upgrade(document);
+  if (found !== version) throw new Error(`A sealed document has version ${found}, and this leadline reads ${version}.`);
+  return document;
+}
+
 /** Two lengths, then the three parts. */
 function pack({ json, saved, secrets, warnings, statePlace }: SavedPlan): Buffer {
   const lengths = Buffer.alloc(8);
   lengths.writeUInt32BE(json.length, 0);
   lengths.writeUInt32BE(saved.length, 4);
-  return Buffer.concat([lengths, json, saved, Buffer.from(JSON.stringify({ secrets, warnings, statePlace }))]);
+  return Buffer.concat([lengths, json, saved, versioned({ secrets, warnings, statePlace })]);
 }
 
 function unpack(packed: Buffer | undefined): SavedPlan | undefined {
   if (!packed) return undefined;
   const jsonEnd = 8 + packed.readUInt32BE(0);
   const savedEnd = jsonEnd + packed.readUInt32BE(4);
-  const third = JSON.parse(packed.subarray(savedEnd).toString()) as Omit<SavedPlan, "json" | "saved"> | string[];
   // The first release stored only the secrets.
-  const rest = Array.isArray(third) ? { secrets: third, warnings: [] } : third;
+  const upgrade = (notes: unknown): unknown => (Array.isArray(notes) ? { secrets: notes, warnings: [] } : notes);
+  const rest = planNotes.parse(upgraded(packed.subarray(savedEnd), upgrade));
   return { json: packed.subarray(8, jsonEnd), saved: packed.subarray(jsonEnd, savedEnd), ...rest };
 }

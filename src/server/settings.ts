@@ -6,6 +6,7 @@ import type { StoreLocation } from "../adapters/store/store.ts";
 import type { Environment } from "../core/config/environment.ts";
 import { md, prose } from "../core/text/text.ts";
 import { messageOf, UserError } from "../core/text/user-error.ts";
+import type { Cloud } from "../ports/cloud.ts";
 import type { Address } from "./http.ts";
 
 /** The process's variables, over those in `.env`. If they name no App, the one that the set-up page saved is used whole. */
@@ -16,10 +17,11 @@ export function loadEnvironment(given: Environment): Environment {
   return { ...local, ...saved, LEADLINE_URL: local.LEADLINE_URL || saved.LEADLINE_URL };
 }
 
-/** Google's library reads the process's own variables, and would not see those that `.env` names. */
-export function shareWithGoogleLibrary(env: Environment): void {
+/** A cloud's library reads the process's own variables, and would not see those that `.env` names. */
+export function shareWithLibraries(env: Environment, clouds: readonly Cloud[]): void {
   for (const [name, value] of Object.entries(env)) {
-    if (value !== undefined && /^(?:GOOGLE|GCE|CLOUDSDK)_/.test(name)) process.env[name] = value;
+    if (value !== undefined && clouds.some(({ variables }) => variables.forLibrary.test(name)))
+      process.env[name] = value;
   }
 }
 

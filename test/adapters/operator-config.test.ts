@@ -1,6 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { clouds } from "../../src/clouds/index.ts";
 import { loadOperatorConfig } from "../../src/adapters/operator-config.ts";
 import { UserError } from "../../src/core/text/user-error.ts";
 import { folderWith } from "../support/git-origin.ts";
@@ -10,13 +11,13 @@ const env = { DNS_TOKEN: "canary", EMPTY: "", WEBHOOK_SECRET: "canary-hook", ALI
 function load(yaml) {
   const dir = folderWith({ "operator.yml": yaml, "bin/tofu": "", "providers/.keep": "" });
   chmodSync(join(dir, "bin/tofu"), 0o755);
-  return { dir, loading: loadOperatorConfig({ ...env, LEADLINE_CONFIG: join(dir, "operator.yml") }) };
+  return { dir, loading: loadOperatorConfig({ ...env, LEADLINE_CONFIG: join(dir, "operator.yml") }, clouds) };
 }
 
 const binding = (keys) => `credentials:\n  - { repos: [acme/infra], ${keys} }`;
 
 test("no file and an empty file both give the defaults", async () => {
-  const defaults = await loadOperatorConfig({});
+  const defaults = await loadOperatorConfig({}, clouds);
   expect(defaults).toMatchObject({ allow_hosts: [], engines: [], limits: { plan_minutes: 20, parallel_runs: 4 } });
   expect(defaults.credentials).toBeUndefined();
   expect(await load("# nothing\n").loading).toEqual(defaults);
@@ -63,5 +64,5 @@ test.each([
   { variables: { LEADLINE_CONFIG: "/nowhere.yml" }, want: "`/nowhere.yml` cannot be read" },
   { variables: { LEADLINE_GOOGLE_ENDPOINT: "localhost:1" }, want: "is not a plain HTTP or HTTPS address" },
 ])("$variables is refused at start-up", async ({ variables, want }) => {
-  await expect(loadOperatorConfig(variables)).rejects.toThrow(want);
+  await expect(loadOperatorConfig(variables, clouds)).rejects.toThrow(want);
 });

@@ -4,7 +4,7 @@ import { Agent } from "node:https";
 import { gaxios } from "google-auth-library";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { operatorSchema } from "../../src/clouds/index.ts";
 import { startKube } from "../support/kube.ts";
 import { kustomize } from "../support/tools/kustomize.ts";
 

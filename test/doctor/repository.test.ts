@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { clouds, operatorSchema } from "../../src/clouds/index.ts";
 import { examineRepository } from "../../src/doctor/repository.ts";
 import { backend, calling, memoryTree } from "../support/memory-tree.ts";
 
@@ -18,7 +18,8 @@ async function examine(edits, env = {}) {
   const tree = memoryTree(
     Object.fromEntries(Object.entries({ ...sound, ...edits }).filter(([, text]) => text !== null)),
   );
-  const found = await examineRepository({ tree, name: "acme/infra" }, { env, engines, operator });
+  const doctors = await Promise.all(clouds.map((cloud) => cloud.doctor(env)));
+  const found = await examineRepository({ tree, name: "acme/infra" }, { doctors, engines, operator });
   return found.map(({ state, topic, text, items, fix }) =>
     [state, topic, text.plain, ...items.map(({ plain }) => plain), fix?.plain].join(" "),
   );

@@ -9,7 +9,7 @@ import { layout, proxySocketName } from "../../src/adapters/sandbox/inside/layou
 import { startSandbox } from "../../src/adapters/sandbox/sandbox.ts";
 import { tofuEnvironment } from "../../src/adapters/tofu/environment.ts";
 import { commonMounts, places, workingMounts } from "../../src/adapters/tofu/places.ts";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { operatorSchema } from "../../src/clouds/index.ts";
 import { folderWith } from "../support/git-origin.ts";
 import { startGoogle } from "../support/google.ts";
 import { bwrapWithout, canary, fixture, probeFiles, startListener } from "../support/isolation.ts";
@@ -187,7 +187,7 @@ async function openProbes({ guards = [], grant = () => ({}) }) {
     args: ["probe.sh", "plan"],
     cwd: "/repo/gcp",
     mounts: [...commonMounts, ...workingMounts("gcp", "plan")],
-    env: tofuEnvironment(await proxy.sandboxToken(), undefined),
+    env: { ...(await proxy.sandboxEnv()), ...tofuEnvironment(undefined) },
     hasNetwork: true,
     graceMs: 0,
   };

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { clouds, operatorSchema } from "../../src/clouds/index.ts";
 import { parsePlan } from "../../src/core/plan/parse.ts";
 import { openRunner } from "../../src/runner/client.ts";
 import { startGoogle } from "./google.ts";
@@ -16,6 +16,7 @@ export async function openGoogleRoot() {
   const runner = await openRunner({
     dataDir: join(folder, "data"),
     operator: operatorSchema.parse({ mirror: googleMirror }),
+    clouds,
     env: { ...process.env, GOOGLE_OAUTH_ACCESS_TOKEN: "test-token", LEADLINE_GOOGLE_ENDPOINT: google.url },
     log: console.error,
   });

@@ -6,7 +6,7 @@ import tls from "node:tls";
 import { onTestFinished } from "vitest";
 import { createAuthority } from "../../src/adapters/proxy/authority.ts";
 import { startProxy } from "../../src/adapters/proxy/proxy.ts";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { clouds, operatorSchema } from "../../src/clouds/index.ts";
 import { grantFor } from "../../src/core/egress/grant.ts";
 import { folderWith } from "./git-origin.ts";
 import { startGoogle } from "./google.ts";
@@ -14,10 +14,11 @@ import { startGoogle } from "./google.ts";
 export const grantee = { repo: "acme/infra", rootDir: "gcp", appOwner: "acme" };
 
 /** The grant of a root that uses the Google provider, under one `gcp` binding with these keys. */
-export function grantWith({ phase = "plan", binding = {}, hosts = [], ...use } = {}) {
+export function grantWith({ phase = "plan", binding = {}, hosts = [], state, ...use } = {}) {
   const credentials = [{ type: "gcp", repos: ["acme/infra"], ...binding }];
   const operator = operatorSchema.parse({ credentials, allow_hosts: hosts });
-  return grantFor(operator, grantee, { phase, providers: ["hashicorp/google"], env: {}, ...use });
+  const backend = state && { type: "gcs", config: state };
+  return grantFor(operator, grantee, { phase, providers: ["hashicorp/google"], env: {}, backend, ...use });
 }
 
 /** A proxy in front of a Google stand-in, and a client that sends exactly what it is given. */
@@ -26,9 +27,16 @@ export async function proxyRig(grant?, options = {}) {
   const socketPath = join(folderWith(), "proxy.sock");
   const env = { LEADLINE_GOOGLE_ENDPOINT: google.url, GOOGLE_OAUTH_ACCESS_TOKEN: "server-token" };
   const locks = [];
-  const authority = await createAuthority();
+  const authority = await createAuthority(clouds.map(({ apiDomain }) => apiDomain));
   const { caPem } = authority;
-  const proxy = await startProxy({ socketPath, authority, env, onStateLock: (id) => locks.push(id), ...options });
+  const proxy = await startProxy({
+    socketPath,
+    authority,
+    clouds,
+    env,
+    onStateLock: (id) => locks.push(id),
+    ...options,
+  });
   onTestFinished(async () => {
     await proxy.close();
     await google.close();

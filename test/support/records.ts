@@ -1,6 +1,6 @@
 import { defaultConfig } from "../../src/core/config/repo-config.ts";
-import { fingerprint } from "../../src/core/fingerprint/fingerprint.ts";
 import { planOf, resourceChange } from "./plan-builder.ts";
+import { fingerprint } from "./clouds.ts";
 
 export const head = "1234567".padEnd(40, "0");
 export const ref = { repo: "acme/infra", number: 1 };

@@ -5,10 +5,10 @@ import { pino } from "pino";
 import { saveRecord } from "../../src/adapters/store/pulls.ts";
 import { addRun, findRun, updateRun } from "../../src/adapters/store/runs.ts";
 import { openStore } from "../../src/adapters/store/store.ts";
-import { summarize } from "../../src/core/report/plan/summary.ts";
 import { md } from "../../src/core/text/text.ts";
 import { listen } from "../../src/server/http.ts";
 import { runPageRoute } from "../../src/server/run-page/route.ts";
+import { summarize } from "./clouds.ts";
 
 /** The run page's route over a real store, in which a test puts runs, each on a PR of its own. */
 export async function startRunPages() {

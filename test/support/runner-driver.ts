@@ -1,7 +1,7 @@
 // A small server for tests that need one as another user, or need to kill it. It takes a JSON file that
 // names an operator's settings and a root, plans and applies that, and prints each step's result as a line.
 import { readFileSync } from "node:fs";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { clouds, operatorSchema } from "../../src/clouds/index.ts";
 import { openRunner } from "../../src/runner/client.ts";
 
 const { dataDir, operator, target: described } = JSON.parse(readFileSync(process.argv[2], "utf8"));
@@ -10,6 +10,7 @@ const print = (value) => console.log(JSON.stringify(value));
 const runner = await openRunner({
   dataDir,
   operator: operatorSchema.parse(operator),
+  clouds,
   env: process.env,
   log: console.error,
 });

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync,
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { vi } from "vitest";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { clouds, operatorSchema } from "../../src/clouds/index.ts";
 import { failureText } from "../../src/core/report/failure.ts";
 import { openRunner } from "../../src/runner/client.ts";
 import { startGoogle } from "./google.ts";
@@ -20,6 +20,7 @@ export async function openBench({ operator = {}, env = {}, dataName = "data" } =
   const options = {
     dataDir: join(folder, dataName),
     operator: operatorSchema.parse(operator),
+    clouds,
     env: {
       PATH: process.env.PATH,
       GOOGLE_OAUTH_ACCESS_TOKEN: googleToken,

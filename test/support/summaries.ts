@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { rootReportSchema } from "../../src/core/report/plan/schema.ts";
 import { parsePlan } from "../../src/core/plan/parse.ts";
 import { planComment } from "../../src/core/report/plan/comment.ts";
 import { summaryJson } from "../../src/core/report/plan/json.ts";
-import { summarize } from "../../src/core/report/plan/summary.ts";
 import { empty } from "../../src/core/text/text.ts";
+import { summarize } from "./clouds.ts";
 
 export function fixturePlan(name) {
   const file = `test/fixtures/plans/${name}.json`;
@@ -13,7 +14,8 @@ export function fixturePlan(name) {
 
 /** Both forms of a plan's summary, after a trip through JSON as a stored summary makes. */
 export function told(plan, context = {}) {
-  const summary = JSON.parse(JSON.stringify(summarize(plan, context)));
+  const stored = JSON.stringify({ state: "planned", summary: summarize(plan, context), notes: [] });
+  const { summary } = rootReportSchema.parse(JSON.parse(stored));
   const { markdown } = planComment({ roots: [{ state: "planned", summary, notes: [] }], opening: [], footer: empty });
   const ids = summary.findings.map(({ id }) => id);
   return { summary, markdown, ids, json: summaryJson(summary), open: markdown.split(/<details><summary>\D/)[0] };

@@ -1,10 +1,11 @@
 import { onTestFinished } from "vitest";
-import { expectationOf } from "../../src/core/checks/expectation/expectation.ts";
-import { judgeVerification } from "../../src/core/checks/judge.ts";
+import { verificationSchema } from "../../src/core/checks/verification.ts";
+import { parseExpectation } from "../../src/core/checks/expectation.ts";
+import { clouds } from "../../src/clouds/index.ts";
 import { parsePlan } from "../../src/core/plan/parse.ts";
 import { evidence } from "../../src/core/report/apply/evidence.ts";
-import { observeCloud } from "../../src/runs/verify/observe.ts";
 import { startGoogle } from "./google.ts";
+import { expectationOf, judgeVerification, observeCloud } from "./clouds.ts";
 
 export const cluster = "projects/acme/locations/europe-west1/clusters/ci";
 export const green = `${cluster}/nodePools/green`;
@@ -72,11 +73,11 @@ export async function startScene(onFinished = onTestFinished) {
   onFinished(() => google.close());
 
   async function check(expectation, { fresh, drift, apply, deadlineMs = 0, access = google.access, ...wait } = {}) {
-    const stored = JSON.parse(JSON.stringify(expectation));
+    const stored = parseExpectation(clouds, JSON.parse(JSON.stringify(expectation)));
     const observed = await observeCloud(stored, access ?? undefined, { deadlineMs, ...wait });
     const planned = fresh ? { state: "planned", plan: planOf(fresh) } : { state: "skipped" };
     const verification = judgeVerification({ expectation: stored, observed, drift: drift ?? planned, apply });
-    return { ...verification, text: evidence(verification, 50).markdown };
+    return { ...verificationSchema.parse(verification), text: evidence(verification, 50).markdown };
   }
 
   return {

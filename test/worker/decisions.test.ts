@@ -1,12 +1,12 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
+import { operatorSchema } from "../../src/clouds/index.ts";
 import { ForgeError } from "../../src/core/model/forge-error.ts";
-import { operatorSchema } from "../../src/core/config/operator.ts";
 import { Interrupted } from "../../src/runs/job.ts";
+import { afterRefusal } from "../../src/worker/outbox/retry.ts";
 import { watchForBursts } from "../../src/worker/queue/burst.ts";
 import { afterFailure } from "../../src/worker/queue/failure.ts";
 import { pickNext } from "../../src/worker/queue/fairness.ts";
-import { afterRefusal } from "../../src/worker/outbox/retry.ts";
 import { commandRun, pull } from "../support/store.ts";
 
 const ready = (id, more = {}) => ({ id, repo: id[0], state: "queued", isReady: true, isUrgent: false, ...more });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../tofu/events.ts";
+import { parseJson } from "../../core/text/json.ts";
 
 type Verdicts = { deny: string[]; warn: string[]; ruleCount: number };
 

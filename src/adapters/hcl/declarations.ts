@@ -1,7 +1,7 @@
 import type { Node } from "web-tree-sitter";
 import { z } from "zod";
-import type { Declaration } from "../../doctor/judge/declarations.ts";
-import { parseJson } from "../../core/egress/json.ts";
+import type { Declaration } from "../../core/doctor/declarations.ts";
+import { parseJson } from "../../core/text/json.ts";
 import { loadParser } from "./parser.ts";
 import { partsOf, templatesOf } from "./templates.ts";
 

@@ -2,26 +2,39 @@ import { Agent } from "node:https";
 import { getCACertificates } from "node:tls";
 import { gaxios } from "google-auth-library";
 import { z } from "zod";
-import type { LiveCluster, LiveNode, Reading } from "../../core/checks/readings.ts";
+import type { LiveNode } from "../../core/checks/nodes.ts";
+import type { Reading } from "../../core/checks/reading.ts";
 import { messageOf } from "../../core/text/user-error.ts";
-import type { Caller } from "../gcp/rest.ts";
 
-type Endpoint = LiveCluster["endpoints"][number];
+export type KubernetesApi = {
+  /** Where it may answer, best first. */
+  endpoints: { kind: "dns" | "ip"; host: string }[];
+  caPem: string;
+  token(): Promise<string>;
+  /** Where a call really goes. */
+  route(url: URL): URL;
+  signal?: AbortSignal | undefined;
+};
 
 // A private cluster drops packets and never refuses, so the wait is short.
 const pageTimeoutMs = 5000;
 const nodesPerPage = 200;
 const maxPages = 500;
 
-/** A cluster's nodes, from the first of its endpoints that answers. GKE takes Google's tokens as they are. */
-export async function readNodes(caller: Caller, cluster: LiveCluster): Promise<Reading<LiveNode[]>> {
+/** A cluster's nodes, from the first of its endpoints that answers.  */
+export async function readNodes(api: KubernetesApi): Promise<Reading<LiveNode[]>> {
   const failures: string[] = [];
-  for (const endpoint of cluster.endpoints) {
-    const agent = new Agent({ ca: authoritiesFor(endpoint, cluster), keepAlive: true });
+  for (const { kind, host } of api.endpoints) {
+    // A DNS endpoint has a public certificate. At an IP address, only the cluster's own CA may vouch for a server.
+    const ca = kind === "dns" ? [...getCACertificates(), api.caPem] : [api.caPem];
+    const agent = new Agent({ ca, keepAlive: true });
     try {
-      return { state: "found", value: await listNodes(caller, nodesUrl(caller, endpoint), agent) };
+      return {
+        state: "found",
+        value: await listNodes(api, api.route(new URL("/api/v1/nodes", `https://${host}`)), agent),
+      };
     } catch (error) {
-      failures.push(`its ${endpoint.kind.toUpperCase()} endpoint ${failureOf(error)}`);
+      failures.push(`its ${kind.toUpperCase()} endpoint ${failureOf(error)}`);
     } finally {
       agent.destroy();
     }
@@ -29,18 +42,8 @@ export async function readNodes(caller: Caller, cluster: LiveCluster): Promise<R
   return { state: "unreadable", reason: failures.join(", and ") || "it has no endpoint that is open to leadline" };
 }
 
-/** A DNS endpoint has a public certificate. At an IP address, only the cluster's own CA may vouch for a server. */
-function authoritiesFor({ kind }: Endpoint, { caPem }: LiveCluster): string[] {
-  return kind === "dns" ? [...getCACertificates(), caPem] : [caPem];
-}
-
-function nodesUrl({ access }: Caller, { host }: Endpoint): URL {
-  const url = new URL("/api/v1/nodes", `https://${host}`);
-  return url.hostname.endsWith(".goog") ? new URL(access.route(url.href)) : url;
-}
-
-async function listNodes({ access, signal }: Caller, url: URL, agent: Agent): Promise<LiveNode[]> {
-  const headers = { authorization: `Bearer ${await access.token()}` };
+async function listNodes(api: KubernetesApi, url: URL, agent: Agent): Promise<LiveNode[]> {
+  const headers = { authorization: `Bearer ${await api.token()}` };
   const nodes: LiveNode[] = [];
   url.searchParams.set("limit", String(nodesPerPage));
   for (let count = 0; count < maxPages; count++) {
@@ -51,7 +54,7 @@ async function listNodes({ access, signal }: Caller, url: URL, agent: Agent): Pr
       ...(url.protocol === "https:" ? { agent } : { noProxy: [url] }),
       redirect: "error",
       responseType: "json",
-      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+      signal: api.signal ? AbortSignal.any([api.signal, timeout]) : timeout,
     });
     const page = nodePage.parse(reply.data);
     nodes.push(...page.items);
@@ -82,10 +85,9 @@ const node = z
     status: z.object({ conditions: z.array(z.object({ type: z.string(), status: z.string() })).default([]) }),
   })
   .transform(({ metadata, spec, status }): LiveNode => {
-    const instance = /^gce:\/\/[^/]+\/[^/]+\/([^/]+)$/.exec(spec.providerID)?.[1];
     return {
       name: metadata.name,
-      ...(instance && { instance }),
+      providerId: spec.providerID,
       isReady: status.conditions.some((condition) => condition.type === "Ready" && condition.status === "True"),
       isLeaving:
         metadata.deletionTimestamp !== undefined ||

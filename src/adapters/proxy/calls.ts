@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { type Call, hasSafeMethod, pathOf, type RawCall, type Refusal, readCall } from "../../core/egress/call.ts";
+import { type Call, hasSafeMethod, pathOf, type RawCall, readCall, type Refusal } from "../../core/egress/call.ts";
 import { authorityOf } from "../../core/egress/hosts.ts";
-import { judgeCall, needsBody, type Situation } from "../../core/egress/policy.ts";
+import { judgeCall, needsBody, type ProxyState } from "../../core/egress/policy.ts";
 import type { ProxyCall } from "../../core/model/cloud.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";
-import { type Passage, prepareGoogleCall } from "./google.ts";
-import { type Job, noGrant } from "./job.ts";
+import type { UpstreamRequest } from "../../ports/cloud.ts";
+import { noGrant, type ProxyContext } from "./context.ts";
 import { refuseCall, sendError } from "./refusals.ts";
 import { AddressRefused, endToEnd } from "./upstream.ts";
 
@@ -17,34 +17,35 @@ const maxJudgedBytes = 1024 * 1024;
 const maxFailuresInPlan = 3;
 
 /** Judges one call, passes it on or refuses it, and records it. */
-export async function handleCall(job: Job, exchange: Exchange): Promise<void> {
+export async function handleCall(context: ProxyContext, exchange: Exchange): Promise<void> {
   const { raw, request, response } = exchange;
   const attempt = attemptOf(raw);
-  const { situation } = job;
-  if (!situation) return refuseCall(job, response, attempt, noGrant);
+  const { state } = context;
+  if (!state) return refuseCall(context, response, attempt, noGrant);
   const call = readCall(raw);
-  if ("reason" in call) return refuseCall(job, response, attempt, call);
+  if ("reason" in call) return refuseCall(context, response, attempt, call);
 
-  const body = needsBody(situation, call) ? await readUpTo(request, maxJudgedBytes) : request;
-  if (!body) return refuseCall(job, response, attempt, { reason: "its body is too large to be checked" });
-  const verdict = judgeCall(situation, call, Buffer.isBuffer(body) ? body.toString() : undefined);
-  const judged = { ...attempt, isWrite: verdict.isWrite };
-  if (verdict.action === "refuse") return refuseCall(job, response, judged, verdict.refusal);
+  const broker = context.brokers.find((each) => each.claims(call.origin));
+  const isJudgedByBody = broker ? broker.needsBody(call) : needsBody(state, call);
+  const body = isJudgedByBody ? await readUpTo(request, maxJudgedBytes) : request;
+  if (!body) return refuseCall(context, response, attempt, { reason: "its body is too large to be checked" });
+  const bytes = Buffer.isBuffer(body) ? body : undefined;
+  const ruling = broker?.judge(call, bytes) ?? judgeCall(state, call, bytes?.toString(), broker?.unbound);
+  const judged = { ...attempt, isWrite: ruling.isWrite };
+  if (ruling.action === "refuse") return refuseCall(context, response, judged, ruling.refusal);
 
   try {
-    const passage =
-      verdict.action === "google"
-        ? await prepareGoogleCall(job, situation, call, verdict)
-        : plainPassage(situation, call, verdict);
-    if ("reason" in passage) return refuseCall(job, response, judged, passage);
-    await pass(job, passage, { call, body, response, record: Object.assign(judged, passage.record) });
+    const onward = ruling.action === "authorize" ? await ruling.authorize() : plainRequest(call, ruling);
+    if ("reason" in onward) return refuseCall(context, response, judged, onward);
+    const record = Object.assign(judged, onward.record);
+    await pass(context, onward, { call, body, response, hosts: state.grant.hosts, record });
   } catch (error) {
     if (response.headersSent) return void response.destroy();
     request.unpipe().resume();
-    const refusal = response.destroyed ? undefined : lastingFailure(job, situation, attempt.host, error);
-    if (refusal) return refuseCall(job, response, judged, refusal);
+    const refusal = response.destroyed ? undefined : lastingFailure(context, state, attempt.host, error);
+    if (refusal) return refuseCall(context, response, judged, refusal);
     // A write may have arrived although its answer did not.
-    job.log.add(judged);
+    context.log.add(judged);
     sendError(response, 502, `leadline could not reach ${attempt.host}: ${messageOf(error)}`);
   }
 }
@@ -54,26 +55,30 @@ export function attemptOf(raw: RawCall): ProxyCall {
   return { method: raw.method, host, path: pathOf(raw.target), isWrite: !hasSafeMethod(raw) };
 }
 
-function plainPassage(
-  { grant }: Situation,
+function plainRequest(
   { origin, target, headers }: Call,
   { gitToken, isOperators }: { gitToken?: string; isOperators?: boolean },
-): Passage {
+): UpstreamRequest {
   const added = gitToken ? { authorization: `Basic ${btoa(`x-access-token:${gitToken}`)}` } : {};
-  return { origin, target, headers: { ...headers, ...added }, listed: isOperators ? undefined : grant.hosts };
+  return { origin, target, headers: { ...headers, ...added }, isOperators };
 }
 
-type Delivery = { call: Call; body: Buffer | Readable; response: ServerResponse; record: ProxyCall };
+type Forwarding = { call: Call; body: Buffer | Readable; response: ServerResponse; hosts: string[]; record: ProxyCall };
 
-async function pass(job: Job, { onStatus, onSuccess, ...passage }: Passage, delivery: Delivery): Promise<void> {
-  const { call, body, response, record } = delivery;
+async function pass(
+  context: ProxyContext,
+  { onStatus, onSuccess, isOperators, ...onward }: UpstreamRequest,
+  forwarding: Forwarding,
+): Promise<void> {
+  const { call, body, response, hosts, record } = forwarding;
+  const listed = isOperators ? undefined : hosts;
   const left = new AbortController();
   // A reply that the proxy learns from, such as a lock's id, is awaited even if tofu has died.
   if (!onSuccess) response.once("close", () => response.writableFinished || left.abort());
-  const reply = await job.upstream.send({ ...passage, method: call.method, body, signal: left.signal });
+  const reply = await context.upstream.send({ ...onward, listed, method: call.method, body, signal: left.signal });
   const status = reply.statusCode ?? 502;
-  job.failures.delete(record.host);
-  job.log.add({ ...record, status });
+  context.failures.delete(record.host);
+  context.log.add({ ...record, status });
   onStatus?.(status);
   if (!onSuccess) return pipeline(reply, response.writeHead(status, endToEnd(reply.headers)));
 
@@ -83,12 +88,17 @@ async function pass(job: Job, { onStatus, onSuccess, ...passage }: Passage, deli
   response.writeHead(status, endToEnd(reply.headers)).end(content);
 }
 
-/** Google's clients retry a 502 for as long as they may. That suits an apply, but a plan should fail and say why. */
-function lastingFailure(job: Job, { grant }: Situation, host: string, error: unknown): Refusal | undefined {
+/** A cloud's clients retry a 502 for as long as they may. That suits an apply, but a plan should fail and say why. */
+function lastingFailure(
+  context: ProxyContext,
+  { grant }: ProxyState,
+  host: string,
+  error: unknown,
+): Refusal | undefined {
   if (error instanceof AddressRefused) return error.refusal;
   if (error instanceof UserError) return { reason: error.message.replace(/\.$/, "") };
-  const failures = (job.failures.get(host) ?? 0) + 1;
-  job.failures.set(host, failures);
+  const failures = (context.failures.get(host) ?? 0) + 1;
+  context.failures.set(host, failures);
   if (grant.phase === "apply" || failures <= maxFailuresInPlan) return undefined;
   return { reason: `it could not be reached (${messageOf(error)})` };
 }

@@ -3,36 +3,38 @@ import { type Duplex, pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import type { Origin } from "../../core/egress/call.ts";
 import { authorityOf, type Endpoint, isAddress, parseEndpoint } from "../../core/egress/hosts.ts";
-import { judgeConnection, type Situation } from "../../core/egress/policy.ts";
+import { judgeConnection, type ProxyState } from "../../core/egress/policy.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import type { Certifier } from "./authority.ts";
-import { type Job, noGrant } from "./job.ts";
+import { type ProxyContext, noGrant } from "./context.ts";
 import { refuseConnection, refuseGrpc } from "./refusals.ts";
 import { AddressRefused } from "./upstream.ts";
 
 /** `serve` takes a connection whose calls are in the clear. */
-type Entrance = { job: Job; certify: Certifier; serve(socket: Duplex, origin: Origin): void };
+type Listener = { context: ProxyContext; certify: Certifier; serve(socket: Duplex, origin: Origin): void };
 
 const tlsHandshakeByte = 0x16;
 const maxRefusedConnections = 3;
 const maxCountedHosts = 100;
 
 /** Answers a CONNECT. */
-export async function openConnection(entrance: Entrance, socket: Duplex, target: string): Promise<void> {
-  const { job } = entrance;
+export async function openConnection(listener: Listener, socket: Duplex, target: string): Promise<void> {
+  const { context } = listener;
   const endpoint = parseEndpoint(target, 443);
   const attempt = { method: "CONNECT", host: endpoint ? authorityOf(endpoint) : "", path: "", isWrite: false };
-  if (!endpoint) return refuseConnection(job, socket, attempt, { reason: "it names no valid host" });
-  const { situation } = job;
-  if (!situation) return refuseConnection(job, socket, attempt, noGrant);
-  const verdict = judgeConnection(situation, endpoint);
-  if (typeof verdict === "object" && !(verdict.setting === "allow_hosts" && keepsTrying(job, endpoint))) {
-    return refuseConnection(job, socket, attempt, verdict);
+  if (!endpoint) return refuseConnection(context, socket, attempt, { reason: "it names no valid host" });
+  const { state } = context;
+  if (!state) return refuseConnection(context, socket, attempt, noGrant);
+  // A cloud's clients retry a failed connection, but stop at an answer of 403.
+  const isClaimed = context.brokers.some((broker) => broker.claims({ ...endpoint, isTls: true }));
+  const ruling = isClaimed ? "inspect" : judgeConnection(state, endpoint);
+  if (typeof ruling === "object" && !(ruling.setting === "allow_hosts" && keepsTrying(context, endpoint))) {
+    return refuseConnection(context, socket, attempt, ruling);
   }
 
   socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
-  if ((await firstByte(socket)) !== tlsHandshakeByte) return entrance.serve(socket, { ...endpoint, isTls: false });
-  return verdict === "tunnel" ? tunnel(job, situation, socket, endpoint) : decrypt(entrance, socket, endpoint);
+  if ((await firstByte(socket)) !== tlsHandshakeByte) return listener.serve(socket, { ...endpoint, isTls: false });
+  return ruling === "tunnel" ? tunnel(context, state, socket, endpoint) : decrypt(listener, socket, endpoint);
 }
 
 /**
@@ -40,42 +42,42 @@ export async function openConnection(entrance: Entrance, socket: Duplex, target:
  * So after a few tries the connection opens, and each call on it is refused. A cluster's client, which calls an
  * address and pins its CA, would not get that far.
  */
-function keepsTrying({ refusedConnections }: Job, { host }: Endpoint): boolean {
+function keepsTrying({ refusedConnections }: ProxyContext, { host }: Endpoint): boolean {
   const earlier = refusedConnections.get(host) ?? 0;
   if (earlier > 0 || refusedConnections.size < maxCountedHosts) refusedConnections.set(host, earlier + 1);
   return earlier >= maxRefusedConnections && !isAddress(host);
 }
 
-async function decrypt(entrance: Entrance, socket: Duplex, endpoint: Endpoint): Promise<void> {
-  const certificate = await entrance.certify(endpoint.host);
+async function decrypt(listener: Listener, socket: Duplex, endpoint: Endpoint): Promise<void> {
+  const certificate = await listener.certify(endpoint.host);
   if (socket.destroyed) return;
   const host = authorityOf(endpoint);
   // Or a client that leaves in mid-handshake would be waited for.
   socket.allowHalfOpen = false;
   // The server's order decides, so only a client that speaks nothing else gets HTTP/2. Those are gRPC's.
   const server = createServer({ ...certificate, ALPNProtocols: ["http/1.1", "h2"] }, (clear) => {
-    if (clear.alpnProtocol === "h2") refuseGrpc(entrance.job, clear, host);
-    else entrance.serve(clear, { ...endpoint, isTls: true });
+    if (clear.alpnProtocol === "h2") refuseGrpc(listener.context, clear, host);
+    else listener.serve(clear, { ...endpoint, isTls: true });
   });
   server.on("tlsClientError", (error) => {
     socket.destroy();
     if (!/alert (bad certificate|unknown ca)/.test(error.message)) return;
     const refusal = { reason: "its client does not trust the proxy's certificate", setting: "expose_token" };
-    entrance.job.log.add({ method: "CONNECT", host, path: "", isWrite: false, refusal });
+    listener.context.log.add({ method: "CONNECT", host, path: "", isWrite: false, refusal });
   });
   server.emit("connection", socket);
 }
 
-async function tunnel(job: Job, { grant }: Situation, socket: Duplex, endpoint: Endpoint): Promise<void> {
+async function tunnel(context: ProxyContext, { grant }: ProxyState, socket: Duplex, endpoint: Endpoint): Promise<void> {
   // What passes cannot be seen, so an apply is taken to have written there.
   const attempt = { method: "CONNECT", host: authorityOf(endpoint), path: "", isWrite: grant.phase === "apply" };
   try {
-    const upstream = await job.upstream.dial(endpoint, grant.hosts);
-    job.log.add({ ...attempt, status: 200 });
+    const upstream = await context.upstream.dial(endpoint, grant.hosts);
+    context.log.add({ ...attempt, status: 200 });
     pipeline(socket, upstream, socket, () => upstream.destroy());
   } catch (error) {
     const unreachable = { reason: `it could not be reached (${messageOf(error)})` };
-    job.log.add({ ...attempt, refusal: error instanceof AddressRefused ? error.refusal : unreachable });
+    context.log.add({ ...attempt, refusal: error instanceof AddressRefused ? error.refusal : unreachable });
     socket.destroy();
   }
 }

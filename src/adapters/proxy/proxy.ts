@@ -2,21 +2,20 @@ import { once } from "node:events";
 import type { IncomingMessage, Server } from "node:http";
 import type { Duplex } from "node:stream";
 import { type Origin, type RawCall, splitUrl } from "../../core/egress/call.ts";
-import type { Grant } from "../../core/egress/grant.ts";
+import type { SandboxGrant } from "../../core/egress/grant.ts";
 import type { ProxyCall } from "../../core/model/cloud.ts";
 import { type Authority, type Certifier, certifierOf } from "./authority.ts";
 import { attemptOf, handleCall } from "./calls.ts";
 import { openConnection } from "./connections.ts";
-import { releasePlanLock } from "./google.ts";
 import { http } from "./http.ts";
-import { createJob, type Job, type JobOptions } from "./job.ts";
+import { createContext, type ProxyContext, type ContextOptions } from "./context.ts";
 import { refuseConnection, sendError } from "./refusals.ts";
 
 /** One job's only way out. It refuses everything until it has a grant. */
 export type Proxy = {
-  setGrant(grant: Grant): void;
-  /** For GOOGLE_OAUTH_ACCESS_TOKEN in the sandbox: a placeholder, unless the grant exposes the real token. */
-  sandboxToken(): Promise<string>;
+  setGrant(grant: SandboxGrant): void;
+  /** The clouds' variables for the sandbox. They hold placeholders, unless the grant exposes a real token. */
+  sandboxEnv(): Promise<Record<string, string>>;
   /** The tokens that were exposed, which must be masked. */
   secrets(): string[];
   calls(): ProxyCall[];
@@ -25,15 +24,15 @@ export type Proxy = {
 };
 
 /** Anyone who can reach the socket can use the grant, so its folder must be private. */
-type ProxyOptions = JobOptions & { socketPath: string; authority: Authority };
+type ProxyOptions = ContextOptions & { socketPath: string; authority: Authority };
 
-const placeholderToken = "leadline-placeholder";
 const maxConnections = 512;
 
 export async function startProxy(options: ProxyOptions): Promise<Proxy> {
-  const { socketPath, gitToken, clusterEndpoints = [] } = options;
-  const job = createJob(options);
-  const server = createProxyServer(job, certifierOf(options.authority));
+  const { socketPath, gitToken } = options;
+  const context = createContext(options);
+  const { brokers, clusters } = context;
+  const server = createProxyServer(context, certifierOf(options.authority));
   const sockets = new Set<Duplex>();
   server.on("connection", (socket: Duplex) => {
     if (!sockets.has(socket)) sockets.add(socket.once("close", () => sockets.delete(socket)));
@@ -41,7 +40,6 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   // The sandbox may run as another user.
   await once(server.listen({ path: socketPath, readableAll: true, writableAll: true }), "listening");
 
-  const exposed = new Set<string>();
   const hangUp = (): void => {
     for (const socket of sockets) socket.destroy();
   };
@@ -49,30 +47,28 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
     setGrant(grant) {
       // A tunnel is judged only when it opens, and nothing from one phase may live on under the next one's grant.
       hangUp();
-      job.situation = Object.assign(job.situation ?? { gitToken, clusters: clusterEndpoints }, { grant });
+      const isTokenExposed = brokers.map((broker) => broker.enter(grant)).some((entered) => entered.isTokenExposed);
+      context.state = { grant, gitToken, clusters, isTokenExposed };
     },
-    async sandboxToken() {
-      const google = job.situation?.grant.google;
-      if (!google?.exposeToken) return placeholderToken;
-      const token = await job.tokens(google.serviceAccount);
-      exposed.add(token);
-      return token;
+    async sandboxEnv() {
+      const all = await Promise.all(brokers.map((broker) => broker.sandboxEnv()));
+      return Object.fromEntries(all.flatMap((variables) => Object.entries(variables)));
     },
-    secrets: () => [...exposed],
-    calls: () => job.log.list(),
-    clusterEndpoints: () => [...(job.situation?.clusters ?? clusterEndpoints)],
+    secrets: () => brokers.flatMap((broker) => broker.secrets()),
+    calls: () => context.log.list(),
+    clusterEndpoints: () => [...clusters],
     async close() {
       hangUp();
-      job.upstream.close();
+      context.upstream.close();
       // If this fails, `onStateLock` was last told that the lock is held, which is true.
-      await releasePlanLock(job).catch(() => undefined);
+      await Promise.allSettled(brokers.map((broker) => broker.close()));
       await new Promise((resolve) => server.close(resolve));
     },
   };
 }
 
 /** One server reads both the sandbox's own connections and those inside a CONNECT, which have an origin. */
-function createProxyServer(job: Job, certify: Certifier): Server {
+function createProxyServer(context: ProxyContext, certify: Certifier): Server {
   const origins = new WeakMap<Duplex, Origin>();
   // The job's own time limit bounds every call. Closing an idle connection would race with a client's next write.
   const server = http.createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0 });
@@ -90,20 +86,20 @@ function createProxyServer(job: Job, certify: Certifier): Server {
 
   server.on("request", (request, response) => {
     const raw = rawCallOf(request);
-    // Google's clients are told that this is the metadata server, and go on at once when it knows nothing.
+    // A cloud's clients may be told that this is the metadata server, and go on at once when it knows nothing.
     if (!raw) return sendError(response, 404, "This is leadline's proxy.");
-    handleCall(job, { raw, request, response }).catch(() => response.destroy());
+    handleCall(context, { raw, request, response }).catch(() => response.destroy());
   });
   server.on("connect", (request, socket, head) => {
     socket.on("error", () => socket.destroy());
     if (origins.has(socket)) return void socket.destroy();
     socket.unshift(head);
-    openConnection({ job, certify, serve }, socket, request.url ?? "").catch(() => socket.destroy());
+    openConnection({ context, certify, serve }, socket, request.url ?? "").catch(() => socket.destroy());
   });
   server.on("upgrade", (request, socket) => {
     const raw = rawCallOf(request);
     socket.on("error", () => socket.destroy());
-    if (raw) refuseConnection(job, socket, attemptOf(raw), { reason: "it asks to switch to another protocol" });
+    if (raw) refuseConnection(context, socket, attemptOf(raw), { reason: "it asks to switch to another protocol" });
     else socket.destroy();
   });
   return server;

@@ -3,31 +3,31 @@ import { performServerHandshake } from "node:http2";
 import type { Duplex } from "node:stream";
 import { pathOf, type Refusal } from "../../core/egress/call.ts";
 import type { ProxyCall } from "../../core/model/cloud.ts";
-import type { Job } from "./job.ts";
+import type { ProxyContext } from "./context.ts";
 
 type Attempt = Pick<ProxyCall, "method" | "host" | "path" | "isWrite">;
 
 const grpcPermissionDenied = 7;
 
 /** In Google's form of an error, which its clients show and do not retry. */
-export function refuseCall(job: Job, response: ServerResponse, attempt: Attempt, refusal: Refusal): void {
-  sendError(response, 403, recordRefusal(job, attempt, refusal));
+export function refuseCall(context: ProxyContext, response: ServerResponse, attempt: Attempt, refusal: Refusal): void {
+  sendError(response, 403, recordRefusal(context, attempt, refusal));
 }
 
 /** For a connection that Node's HTTP server has let go of. */
-export function refuseConnection(job: Job, socket: Duplex, attempt: Attempt, refusal: Refusal): void {
-  const body = errorBody(403, recordRefusal(job, attempt, refusal));
+export function refuseConnection(context: ProxyContext, socket: Duplex, attempt: Attempt, refusal: Refusal): void {
+  const body = errorBody(403, recordRefusal(context, attempt, refusal));
   const head = `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\nconnection: close`;
   socket.end(`HTTP/1.1 403 Forbidden\r\n${head}\r\n\r\n${body}`, () => socket.destroy());
 }
 
 /** A gRPC client retries a failed connection until its deadline, so it is told in its own protocol. */
-export function refuseGrpc(job: Job, socket: Duplex, host: string): void {
+export function refuseGrpc(context: ProxyContext, socket: Duplex, host: string): void {
   const session = performServerHandshake(socket, { settings: { maxConcurrentStreams: 16 } });
   session.on("error", () => socket.destroy());
   session.on("stream", (stream, headers) => {
     const attempt = { method: "POST", host, path: pathOf(headers[":path"] ?? ""), isWrite: true };
-    const message = recordRefusal(job, attempt, { reason: "it uses gRPC, which leadline does not support" });
+    const message = recordRefusal(context, attempt, { reason: "it uses gRPC, which leadline does not support" });
     const status = { "grpc-status": grpcPermissionDenied, "grpc-message": message };
     stream.on("error", () => stream.destroy()).resume();
     if (!stream.closed) stream.respond({ "content-type": "application/grpc", ...status }, { endStream: true });
@@ -38,8 +38,8 @@ export function sendError(response: ServerResponse, code: 403 | 404 | 502, messa
   response.writeHead(code, { "content-type": "application/json" }).end(errorBody(code, message));
 }
 
-function recordRefusal(job: Job, attempt: Attempt, refusal: Refusal): string {
-  job.log.add({ ...attempt, status: 403, refusal });
+function recordRefusal(context: ProxyContext, attempt: Attempt, refusal: Refusal): string {
+  context.log.add({ ...attempt, status: 403, refusal });
   const next = refusal.setting ? ` See ${refusal.setting} in the operator's file.` : "";
   return `leadline blocked this call: ${refusal.reason}.${next}`;
 }

@@ -2,7 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import type { Message, Operations, Request } from "./inside/operations.ts";
 import type { OutputListener } from "./inside/step.ts";
 
-export type Call = <Name extends keyof Operations>(
+export type OperationCaller = <Name extends keyof Operations>(
   name: Name,
   ...args: Parameters<Operations[Name]>
 ) => Promise<Awaited<ReturnType<Operations[Name]>>>;
@@ -10,7 +10,11 @@ export type Call = <Name extends keyof Operations>(
 export class DiskFull extends Error {}
 
 /** Calls the forwarder's operations. Once `ended` gives its last words, every call rejects with them. */
-export function openChannel(forwarder: ChildProcess, ended: Promise<string>, onOutput: OutputListener): Call {
+export function openChannel(
+  forwarder: ChildProcess,
+  ended: Promise<string>,
+  onOutput: OutputListener,
+): OperationCaller {
   const waiting = new Map<number, PromiseWithResolvers<unknown>>();
   let lastId = 0;
   let death: Error | undefined;

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { etcFiles, type Mount, stepArguments } from "./arguments.ts";
-import { type Call, openChannel } from "./channel.ts";
+import { type OperationCaller, openChannel } from "./channel.ts";
 import { fileEntry } from "./entries.ts";
 import { programInside, systemPath, systemView } from "./host.ts";
 import { layout, proxyPort } from "./inside/layout.ts";
@@ -27,7 +27,7 @@ export type Step = {
 export type Sandbox = {
   /** Runs one step. None of its processes outlives it. Rejects with `StepUnstarted` if its program never ran. */
   run(step: Step, onOutput: OutputListener): Promise<StepEnd>;
-  call: Call;
+  call: OperationCaller;
   close(): Promise<void>;
 };
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../../core/egress/json.ts";
+import { parseJson } from "../../core/text/json.ts";
 
 /** A kind of value that is stored as JSON, with the version of its shape. */
 export type Document<Value> = { write(value: Value): string; read(json: string): Value };

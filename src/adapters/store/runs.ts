@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Selectable, SelectQueryBuilder } from "kysely";
 import { z } from "zod";
-import { textSchema } from "../../core/model/fields.ts";
-import type { ApplyProgress } from "../../core/model/outcome.ts";
+import { textSchema } from "../../core/text/schema.ts";
+import { applyProgressSchema } from "../../core/model/outcome.ts";
 import type { PullRef } from "../../core/model/pull.ts";
 import {
   attemptSchema,
@@ -27,7 +27,7 @@ type Row = Selectable<Tables["runs"]> & { repo: string };
 const documents = {
   request: storedAs("request", requestSchema),
   attempt: storedAs("attempt", attemptSchema),
-  progress: storedAs("progress", z.custom<ApplyProgress>()),
+  progress: storedAs("progress", applyProgressSchema),
   roots: storedAs("list of roots", z.array(runRootSchema)),
   remarks: storedAs("remark", textSchema),
 };

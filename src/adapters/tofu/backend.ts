@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import type { Grantee, StateFolder } from "../../core/egress/grant.ts";
+import type { Grantee } from "../../core/egress/grant.ts";
 import type { StatePlace } from "../../core/model/outcome.ts";
 import { at, type Json } from "../../core/plan/value.ts";
 import { digestOf } from "../../core/text/digest.ts";
-import { parseJson } from "./events.ts";
+import { parseJson } from "../../core/text/json.ts";
 
 export const backendSchema = z.object({ type: z.string(), config: z.record(z.string(), z.unknown()) });
 
@@ -79,11 +79,6 @@ export function stateLocation(backend: Backend, workspace: string, { repo, rootD
       return `${backend.type}://${parts.join("/") || posix.join(repo, rootDir)}#${workspace}`;
     }
   }
-}
-
-export function stateFolder(backend: Backend | undefined): StateFolder | undefined {
-  if (backend?.type !== "gcs") return undefined;
-  return { bucket: settingOf(backend, "bucket"), prefix: posix.join("/", settingOf(backend, "prefix"), ".").slice(1) };
 }
 
 /**

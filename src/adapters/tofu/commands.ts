@@ -1,10 +1,10 @@
 import type { Engine, Root } from "../../core/model/root.ts";
 import { supports } from "./engine.ts";
 
-type PlanScope = { targets?: readonly string[]; providers: readonly string[] };
+type PlanScope = { targets?: readonly string[]; providers: readonly string[]; patient: readonly string[] };
 
-/** Google's providers wait and retry when they meet a rate limit, and the rest of these call no API. */
-const toleratesBursts = /\/hashicorp\/(google|google-beta|archive|local|null|random|time|tls)$/;
+/** These call no API, so like the `patient` ones they tolerate a burst of reads. */
+const offline = ["archive", "local", "null", "random", "time", "tls"];
 
 export function initCommand(engine: Engine, root: Pick<Root, "varFiles" | "backendConfig">): string[] {
   const format = supports(engine, "jsonInit") ? "-json" : "-no-color";
@@ -21,9 +21,11 @@ export function workspaceCommand(engine: Engine, root: Root, action: "select" | 
   return ["workspace", action, "-no-color", ...tofuVarFiles(engine, root), "--", root.workspace];
 }
 
-export function planCommand(root: Root, planFile: string, { targets = [], providers }: PlanScope): string[] {
+export function planCommand(root: Root, planFile: string, { targets = [], providers, patient }: PlanScope): string[] {
+  const toleratesBursts = (address: string): boolean =>
+    [...offline, ...patient].some((name) => address.endsWith(`/hashicorp/${name}`));
   const targeting = targets.map((address) => `-target=${address}`);
-  const pace = providers.every((address) => toleratesBursts.test(address)) ? ["-parallelism=32"] : [];
+  const pace = providers.every(toleratesBursts) ? ["-parallelism=32"] : [];
   return ["plan", "-input=false", "-lock=false", "-json", `-out=${planFile}`, ...pace, ...varFiles(root), ...targeting];
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { parseJson } from "../../core/text/json.ts";
 import { loadParser } from "../hcl/parser.ts";
 import { partsOf } from "../hcl/templates.ts";
-import { parseJson } from "./events.ts";
 
 /** It is no secret: the file exists only in a sandbox's memory, and inside a saved plan, which the store encrypts. */
 const key = { passphrase: "the plan file of leadline", iterations: 200_000 };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { GitToken } from "../../core/egress/grant.ts";
+import { parseJson } from "../../core/text/json.ts";
 import { proxyPort } from "../sandbox/inside/layout.ts";
-import { parseJson } from "./events.ts";
 import { places, seen } from "./places.ts";
 
 type Installation = {
@@ -13,7 +13,7 @@ type Installation = {
 };
 
 /** Points tofu, its providers, git and a provisioner's usual tools at the proxy. */
-export function tofuEnvironment(googleToken: string, gitToken: GitToken | undefined): Record<string, string> {
+export function tofuEnvironment(gitToken: GitToken | undefined): Record<string, string> {
   const proxy = `127.0.0.1:${proxyPort}`;
   const all = (names: string[], value: string): Record<string, string> =>
     Object.fromEntries(names.map((name) => [name, value]));
@@ -22,13 +22,13 @@ export function tofuEnvironment(googleToken: string, gitToken: GitToken | undefi
     TF_IN_AUTOMATION: "1",
     CHECKPOINT_DISABLE: "1",
     LANG: "C.UTF-8",
-    GCE_METADATA_HOST: proxy,
+
     ...all(["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy", "KUBE_PROXY_URL"], `http://${proxy}`),
     ...all(
       ["SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"],
       seen.authority,
     ),
-    ...all(["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"], googleToken),
+
     ...gitEnvironment(gitToken?.origin),
   };
 }

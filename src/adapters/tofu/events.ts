@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Diagnostic, ResourceResult } from "../../core/model/outcome.ts";
+import { parseJson } from "../../core/text/json.ts";
 
 const eventSchema = z.object({
   "@message": z.string(),
@@ -31,16 +32,6 @@ export type TofuEvent = z.output<typeof eventSchema>;
 /** One line of `-json` output. Undefined for anything else, such as a crash's stack. */
 export function parseEvent(line: string): TofuEvent | undefined {
   return line.startsWith("{") ? parseJson(line, eventSchema) : undefined;
-}
-
-/** Undefined unless the text is JSON of this shape. */
-export function parseJson<Schema extends z.ZodType>(text: string, schema: Schema): z.output<Schema> | undefined {
-  try {
-    return schema.safeParse(JSON.parse(text)).data;
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
 }
 
 /** The quoted source is left out, since it may hold a sensitive variable's literal value. */

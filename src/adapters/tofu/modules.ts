@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { ModuleVersion } from "../../core/model/outcome.ts";
+import { parseJson } from "../../core/text/json.ts";
 import { isUnder } from "../sandbox/entries.ts";
 import type { Entry } from "../sandbox/inside/files.ts";
-import { parseJson } from "./events.ts";
 
 const manifestSchema = z.object({
   Modules: z.array(z.object({ Key: z.string(), Source: z.string(), Version: z.string().optional(), Dir: z.string() })),

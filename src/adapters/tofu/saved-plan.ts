@@ -11,7 +11,7 @@ const entries = z.array(
   z.object({ path: z.string(), kind: z.enum(["file", "link", "folder"]), mode: z.int(), data: bytes }),
 );
 
-const savedPlanSchema = z.object({
+const bundleSchema = z.object({
   format: z.literal(1),
   planFile: bytes,
   /** What `show -json` made of the plan file. It tells an apply which values to mask. */
@@ -29,20 +29,20 @@ const savedPlanSchema = z.object({
   clusterEndpoints: z.array(z.string()),
 });
 
-export type SavedPlan = z.output<typeof savedPlanSchema>;
+export type PlanBundle = z.output<typeof bundleSchema>;
 
 /** A plan file is a zip archive, unless tofu has encrypted it. */
 export function isInClear(planFile: Uint8Array): boolean {
   return Buffer.from(planFile.subarray(0, 4)).equals(Buffer.from("PK\x03\x04"));
 }
 
-export function packPlan(saved: SavedPlan): Uint8Array {
+export function packPlan(saved: PlanBundle): Uint8Array {
   return gzipSync(serialize(saved), { level: 1 });
 }
 
-export function unpackPlan(packed: Uint8Array): SavedPlan {
+export function unpackPlan(packed: Uint8Array): PlanBundle {
   try {
-    return savedPlanSchema.parse(deserialize(gunzipSync(packed)));
+    return bundleSchema.parse(deserialize(gunzipSync(packed)));
   } catch (error) {
     throw new UserError(md`The saved plan cannot be read.`, {
       next: md`Comment ${"/plan"} to make a new one.`,

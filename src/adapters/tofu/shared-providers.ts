@@ -1,12 +1,10 @@
 // tofu starts a provider anew for its schema, to validate and to plan, and each time reads the whole schema.
-// Google's is so large that one process for the whole command halves a small plan.
+// Some are so large that one process for the whole command halves a small plan.
 import { join } from "node:path";
 import { z } from "zod";
-import { parseJson } from "./events.ts";
+import { parseJson } from "../../core/text/json.ts";
 import type { ProviderVersion } from "./lock-file.ts";
 import { packagePath } from "./packages.ts";
-
-const worthSharing = /^registry\.(opentofu\.org|terraform\.io)\/hashicorp\/google(-beta)?$/;
 
 /** Every plugin of tofu's asks for this value. It is no secret. */
 const cookie = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -43,8 +41,10 @@ const configurations = z.object({
   }),
 });
 
-export function sharable(providers: readonly ProviderVersion[]): ProviderVersion[] {
-  return providers.filter(({ address }) => worthSharing.test(address));
+export function sharable(providers: readonly ProviderVersion[], names: readonly string[]): ProviderVersion[] {
+  return providers.filter(({ address }) =>
+    names.includes(/^registry\.(?:opentofu\.org|terraform\.io)\/hashicorp\/(.+)$/.exec(address)?.[1] ?? ""),
+  );
 }
 
 /** What goes before tofu's command line, in an initialised root, so that each of these providers runs only once. */
@@ -56,8 +56,10 @@ export function sharingWrapper(providers: readonly ProviderVersion[], variables:
 }
 
 /** A hint from configuration text, which spares most roots a plan that `isConfiguredOnce` would throw away. */
-export function seemsConfiguredTwice(source: string): boolean {
-  const blocks = [...source.matchAll(/^[ \t]*provider[ \t]+"?(google(?:-beta)?)["\s{]/gm)].map(([, name]) => name);
+export function seemsConfiguredTwice(source: string, names: readonly string[]): boolean {
+  const blocks = [...source.matchAll(/^[ \t]*provider[ \t]+"?([\w-]+)["\s{]/gm)]
+    .map(([, name = ""]) => name)
+    .filter((name) => names.includes(name));
   return new Set(blocks).size < blocks.length;
 }
 

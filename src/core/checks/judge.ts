@@ -1,59 +1,46 @@
 import type { ApplyOutcome } from "../model/outcome.ts";
+import { masker } from "../plan/mask.ts";
 import { writes } from "../plan/plan.ts";
-import { checkAccess } from "./catalog/access.ts";
-import { checkCluster } from "./catalog/cluster.ts";
-import { checkConfig } from "./catalog/config.ts";
-import { checkDrift } from "./catalog/drift.ts";
-import { checkGone } from "./catalog/gone.ts";
-import { checkNodes } from "./catalog/nodes.ts";
-import { checkReach } from "./catalog/reach.ts";
-import { checkSize } from "./catalog/size.ts";
-import { checkStatus } from "./catalog/status.ts";
-import { checkStray } from "./catalog/stray.ts";
-import { checkWarnings } from "./catalog/warnings.ts";
-import { clip } from "./clip.ts";
-import type { Expectation } from "./expectation/expectation.ts";
-import { type Evidence, type Facts, type Finding, factsOf } from "./facts.ts";
-import type { Observed } from "./observed.ts";
-import { poolRows } from "./pool-rows.ts";
+import { clip } from "../text/clip.ts";
+import { type CheckedClouds, type CommonExpectation, type CommonFacts, type Drift, runChecks } from "./check.ts";
+import { checkDrift } from "./drift.ts";
+import { type Expectation, expectedClouds } from "./expectation.ts";
+import { maskedText } from "./masked-text.ts";
 import type { ApplyRecord, CheckResult, Verification } from "./verification.ts";
+import { checkWarnings } from "./warnings.ts";
 
-const checks: Record<string, (facts: Facts) => Finding[]> = {
-  cluster: checkCluster,
-  status: checkStatus,
-  stray: checkStray,
-  config: checkConfig,
-  size: checkSize,
-  gone: checkGone,
-  nodes: checkNodes,
-  access: checkAccess,
-  drift: checkDrift,
-  reach: checkReach,
-  warnings: checkWarnings,
-};
+/** What each cloud's verifier last saw, by the cloud's id. */
+export type Observed = { deadlineMs: number; clouds: Record<string, unknown> };
+
+type Evidence = { expectation: Expectation; observed: Observed; drift: Drift; apply?: ApplyOutcome };
 
 /** Give `apply` only straight after that apply. Later, what it left undone is judged by the fresh plan. */
-export function judgeVerification(evidence: Evidence): Verification {
-  const facts = factsOf(evidence);
-  const shown = (address: string): string => clip(facts.voice.mask(address));
-  const results = Object.entries(checks).flatMap(([check, run]) =>
-    run(facts).map(({ state, text }) => ({ check, state, text })),
+export function judgeVerification(
+  clouds: CheckedClouds,
+  { expectation, observed, drift, apply }: Evidence,
+): Verification {
+  const { common } = expectation;
+  const wording = maskedText(masker([...common.secrets, ...(drift.state === "planned" ? drift.plan.secrets : [])]));
+  const facts = { common, drift, apply, deadlineMs: observed.deadlineMs, wording };
+  const judged = expectedClouds(clouds, expectation).map(({ id, verifier }) =>
+    verifier.judge(expectation.clouds[id], observed.clouds[id], facts),
   );
-  const undone = stillUndone(evidence);
+  const results = [
+    ...judged.flatMap((cloud) => cloud.results),
+    ...runChecks({ drift: checkDrift }, facts),
+    ...judged.flatMap((cloud) => cloud.reach),
+    ...runChecks({ warnings: checkWarnings }, facts),
+  ];
+  const shown = (address: string): string => clip(wording.mask(address));
+  const undone = stillUndone(facts);
   return {
-    ...conclude(results, evidence.apply, undone),
+    ...conclude(results, apply, undone),
     results,
-    pools: poolRows(facts),
-    pending: evidence.expectation.pending.map(shown),
+    pools: judged.flatMap((cloud) => cloud.pools),
+    pending: common.pending.map(shown),
     undone: undone.map(({ address, state }) => ({ address: shown(address), state })),
-    ...(evidence.apply && { apply: recordOf(evidence.apply, evidence.expectation, shown) }),
+    ...(apply && { apply: recordOf(apply, common, shown) }),
   };
-}
-
-/** Whether it is worth looking again. */
-export function isSettling(expectation: Expectation, observed: Observed): boolean {
-  const facts = factsOf({ expectation, observed, drift: { state: "skipped" } });
-  return Object.values(checks).some((run) => run(facts).some((finding) => finding.isSettling));
 }
 
 const brokenHeadlines: Record<Exclude<ApplyOutcome["state"], "applied">, string> = {
@@ -83,21 +70,21 @@ function conclude(
   return { outcome: "verified", headline: "Applied and verified" };
 }
 
-function stillUndone({ expectation, drift, apply }: Evidence): Verification["undone"] {
-  if (drift.state !== "planned" || (apply && apply.state !== "lost")) return expectation.unfinished;
+function stillUndone({ common, drift, apply }: CommonFacts): Verification["undone"] {
+  if (drift.state !== "planned" || (apply && apply.state !== "lost")) return common.unfinished;
   const changing = new Set(drift.plan.changes.filter(writes).map(({ address }) => address));
-  return expectation.unfinished.filter(({ address }) => changing.has(address));
+  return common.unfinished.filter(({ address }) => changing.has(address));
 }
 
-function recordOf(apply: ApplyOutcome, expectation: Expectation, shown: (address: string) => string): ApplyRecord {
+function recordOf(apply: ApplyOutcome, common: CommonExpectation, shown: (address: string) => string): ApplyRecord {
   const done = apply.resources.filter(({ state, action }) => state === "done" && action !== "read");
   const count = (action: string): number => done.filter((result) => result.action === action).length;
-  const unfinished = new Set(expectation.unfinished.map(({ address }) => address));
+  const unfinished = new Set(common.unfinished.map(({ address }) => address));
   const partial = { add: count("create"), change: count("update"), destroy: count("delete") };
   return {
     state: apply.state,
     durationMs: apply.endedAt - apply.startedAt,
-    counts: apply.state === "applied" ? expectation.planned : { ...partial, import: 0, forget: 0, move: 0 },
+    counts: apply.state === "applied" ? common.planned : { ...partial, import: 0, forget: 0, move: 0 },
     done: [...new Set(done.map(({ address }) => address))].filter((address) => !unfinished.has(address)).map(shown),
     holdsStateLock: apply.stateLockId !== undefined,
   };

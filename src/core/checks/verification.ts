@@ -1,59 +1,74 @@
-import type { ApplyOutcome } from "../model/outcome.ts";
-import type { Counts } from "../plan/plan.ts";
-import type { Text } from "../text/text.ts";
+import { z } from "zod";
+import { applyStateSchema } from "../model/outcome.ts";
+import { countsSchema } from "../plan/plan.ts";
+import { textSchema } from "../text/schema.ts";
 
-/** What was proved about one root. It is masked and survives JSON. */
-export type Verification = {
-  outcome: Outcome;
-  /** The outcome in words, such as "Applied, not converged". It holds nothing from the plan, and fits a status. */
-  headline: string;
-  results: CheckResult[];
-  pools: PoolRow[];
-  /** Addresses that a stage knowingly left for later. */
-  pending: string[];
-  /** Changes that a failed apply left undone, and that nothing shows to have been made since. */
-  undone: { address: string; state: "failed" | "interrupted" | "unstarted" }[];
-  /** Absent when the checks were run again later. */
-  apply?: ApplyRecord;
-};
+export type Verification = z.output<typeof verificationSchema>;
+export type Outcome = Verification["outcome"];
+export type CheckResult = Verification["results"][number];
+export type PoolRow = Verification["pools"][number];
+export type ApplyRecord = NonNullable<Verification["apply"]>;
 
-export type Outcome = "verified" | "warnings" | "failed" | "unverified" | "partial";
+export const undoneSchema = z.array(
+  z.object({ address: z.string(), state: z.enum(["failed", "interrupted", "unstarted"]) }),
+);
 
-export type CheckResult = {
+const checkResult = z.object({
   /** Its name in the list of checks, such as `drift`. */
-  check: string;
+  check: z.string(),
   /**
    * `unknown` is a promised check that could not be made, which bars green. `skipped` was never promised.
    * `noted` is passed on, and changes no outcome.
    */
-  state: "passed" | "noted" | "warning" | "failed" | "unknown" | "skipped";
+  state: z.enum(["passed", "noted", "warning", "failed", "unknown", "skipped"]),
   /** A sentence, which a block such as an `import` may follow. */
-  text: Text;
-};
+  text: textSchema,
+});
 
-export type PoolRow = {
+const poolRow = z.object({
   /** As `/apply-pool` takes it: with its cluster where two share the name. */
-  name: string;
-  cluster: string;
-  /** GKE's word, or "Gone" or "Missing". */
-  status: string;
+  name: z.string(),
+  cluster: z.string(),
+  /** The cloud's word, or "Gone" or "Missing". */
+  status: z.string(),
   /** Absent where the instance groups could not be read. */
-  zones?: { zone: string; running: number; target: number }[];
+  zones: z.array(z.object({ zone: z.string(), running: z.number(), target: z.number() })).optional(),
   /** For the whole pool. Absent without autoscaling, or where the limits are sensitive. */
-  range?: { min: number; max: number };
-  note: Text;
-};
+  range: z.object({ min: z.number(), max: z.number() }).optional(),
+  note: textSchema,
+});
 
-export type ApplyRecord = {
-  state: ApplyOutcome["state"];
-  durationMs: number;
+const applyRecord = z.object({
+  state: applyStateSchema,
+  durationMs: z.number(),
   /** What was really done, not what was planned. */
-  counts: Counts;
-  done: string[];
-  holdsStateLock: boolean;
-};
+  counts: countsSchema,
+  done: z.array(z.string()),
+  holdsStateLock: z.boolean(),
+});
+
+/** What was proved about one root. It is masked. */
+export const verificationSchema = z.object({
+  outcome: z.enum(["verified", "warnings", "failed", "unverified", "partial"]),
+  /** The outcome in words, such as "Applied, not converged". It holds nothing from the plan, and fits a status. */
+  headline: z.string(),
+  results: z.array(checkResult),
+  pools: z.array(poolRow),
+  /** Addresses that a stage knowingly left for later. */
+  pending: z.array(z.string()),
+  /** Changes that a failed apply left undone, and that nothing shows to have been made since. */
+  undone: undoneSchema,
+  /** Absent when the checks were run again later. */
+  apply: applyRecord.optional(),
+});
 
 /** Whether this outcome may turn `leadline/apply` green. A root with `pending` changes still keeps it pending. */
 export function isGreen(outcome: Outcome): boolean {
   return outcome === "verified" || outcome === "warnings";
+}
+
+export type ZoneSize = NonNullable<PoolRow["zones"]>[number];
+
+export function total(sizes: readonly Omit<ZoneSize, "zone">[], count: "running" | "target"): number {
+  return sizes.reduce((sum, size) => sum + size[count], 0);
 }

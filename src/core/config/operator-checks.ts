@@ -1,12 +1,12 @@
 import { envBindings } from "../egress/grant.ts";
-import type { Environment } from "./environment.ts";
-import { md } from "../text/text.ts";
+import { join, md, own } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
-import type { OperatorConfig } from "./operator.ts";
+import type { Environment } from "./environment.ts";
+import type { CloudSettings, OperatorConfig } from "./operator.ts";
 
 /** The sandbox sets these itself, or they decide what runs in it and where its calls go. */
 const reserved =
-  /^(PATH|HOME|TMPDIR|SHELL|BASH_ENV|GODEBUG|(HTTPS?|ALL|NO|KUBE)_PROXY(_URL)?|SSL_CERT_\w+|CURL_CA_BUNDLE|(LD|GIT|GCE_METADATA|TF_CLI|TF_PLUGIN)_\w+|TF_LOG\w*|NODE_(OPTIONS|EXTRA_CA_CERTS)|TF_(DATA_DIR|WORKSPACE|INPUT|IN_AUTOMATION|REATTACH_PROVIDERS)|GOOGLE_(OAUTH_ACCESS_TOKEN|APPLICATION_CREDENTIALS))$/i;
+  /^(PATH|HOME|TMPDIR|SHELL|BASH_ENV|GODEBUG|(HTTPS?|ALL|NO|KUBE)_PROXY(_URL)?|SSL_CERT_\w+|CURL_CA_BUNDLE|(LD|GIT|TF_CLI|TF_PLUGIN)_\w+|TF_LOG\w*|NODE_(OPTIONS|EXTRA_CA_CERTS)|TF_(DATA_DIR|WORKSPACE|INPUT|IN_AUTOMATION|REATTACH_PROVIDERS))$/i;
 
 const serverSecrets = [
   "PRIVATE_KEY",
@@ -16,22 +16,26 @@ const serverSecrets = [
   "DATABASE_URL",
   "LEADLINE_SECRET_KEY",
   "LEADLINE_PROW_SECRET",
-  "GOOGLE_OAUTH_ACCESS_TOKEN",
-  "GOOGLE_APPLICATION_CREDENTIALS",
 ];
 
 /** Throws at the first variable of an `env` binding that cannot or must not be handed over. */
-export function checkVariables(operator: OperatorConfig, { file, env }: { file: string; env: Environment }): void {
+export function checkVariables(
+  operator: OperatorConfig,
+  { file, env }: { file: string; env: Environment },
+  clouds: readonly CloudSettings[],
+): void {
+  const secrets = [...serverSecrets, ...clouds.flatMap(({ variables }) => variables.credentials)];
   const pairs = envBindings(operator).flatMap(({ plan, apply = {} }) => [plan, apply].flatMap(Object.entries<string>));
   for (const [name, source] of pairs) {
-    if (reserved.test(name)) {
+    if (reserved.test(name) || clouds.some(({ variables }) => variables.reserved.test(name))) {
       throw new UserError(md`${file} binds ${name}, which is reserved for the sandbox itself.`, {
         next: md`Remove it from the binding.`,
       });
     }
-    if (serverSecrets.some((secret) => secret === source || (env[secret] && env[secret] === env[source]))) {
+    if (secrets.some((secret) => secret === source || (env[secret] && env[secret] === env[source]))) {
+      const bindings = clouds.map((cloud) => md`For ${own(cloud.name)}, use a binding of type ${cloud.id}.`);
       throw new UserError(md`${file} hands ${source}, a secret of leadline's own, to the sandbox.`, {
-        next: md`Give ${name} a credential of its own. For Google, use a binding of type ${"gcp"}.`,
+        next: join([md`Give ${name} a credential of its own.`, ...bindings], " "),
       });
     }
     if (!Object.hasOwn(env, source) || !env[source]) {

@@ -1,10 +1,33 @@
 import { z } from "zod";
 import { parseHostRule } from "../egress/hosts.ts";
 
-export type OperatorConfig = z.output<typeof operatorSchema>;
+export type OperatorConfig = z.output<ReturnType<typeof operatorSchemaFor>>;
 export type Limits = OperatorConfig["limits"];
-export type GcpBinding = z.output<typeof gcpBinding>;
 export type EnvBinding = z.output<typeof envBinding>;
+
+/** What all entries under `credentials` have. A cloud knows the rest of its own. */
+export type Binding = { type: string; repos: string[]; roots?: string[] };
+
+/** What a cloud adds to the operator's file and to the server's environment. */
+export type CloudSettings = {
+  /** Its folder under `clouds/`, the `type` of its bindings, and its key in stored documents. */
+  id: string;
+  /** As people call it. */
+  name: string;
+  binding: z.ZodType<Binding> & z.core.$ZodTypeDiscriminable;
+  variables: {
+    /** Give the server its own identity, so no binding may hand them to a sandbox. */
+    credentials: string[];
+    /** Hold a value that must be masked. */
+    secrets: string[];
+    /** Name a file or folder that no sandbox may see. */
+    paths: string[];
+    /** No `env` binding may set these. */
+    reserved: RegExp;
+    /** Its library reads these from the process itself. */
+    forLibrary: RegExp;
+  };
+};
 
 const text = z.string().min(1);
 
@@ -15,38 +38,15 @@ const host = z
     "must be a host, with or without a port, and have no scheme or path",
   );
 
-const serviceAccount = z.string().regex(/^[\w.+-]+@[a-z0-9.-]+$/, "must be a service account's e-mail address");
-
 const variableName = z.string().regex(/^[A-Za-z_][\w-]*$/, "must be the name of a variable, not its value");
 
-/** YAML reads an unquoted folder, organisation or project number as a number. */
-const ids = z.array(z.union([text, z.int().positive()])).optional();
-
-const matching = {
+export const matching = {
   repos: z
     .array(z.string().regex(/^[^/\s]+\/[^/\s]+$/, "must be an owner and a name, with a slash between them"))
     .min(1)
     .describe("Globs of the repositories that get this binding, as OWNER/NAME. */* covers every installation."),
   roots: z.array(text).min(1).optional().describe("Globs of the root directories that get it. Default: every root."),
 };
-
-const gcpBinding = z.strictObject({
-  type: z.literal("gcp").describe("A Google identity, which the proxy adds to calls on their way out."),
-  ...matching,
-  plan_as: serviceAccount
-    .optional()
-    .describe("The service account for plans and checks. Default: the server's own identity."),
-  apply_as: serviceAccount.optional().describe("The service account for applies. Default: the server's own identity."),
-  projects: ids.describe("Globs of the project ids that it reaches. With no scope list at all, it reaches everything."),
-  folders: ids.describe("The numbers of the folders that it reaches. The projects in them are not included."),
-  organizations: ids.describe("The numbers of the organisations that it reaches. Their contents are not included."),
-  billing_accounts: ids.describe("The ids of the billing accounts that it reaches."),
-  buckets: ids.describe("Globs of the buckets that it reaches. Default: the root's state, and its projects' buckets."),
-  expose_token: z
-    .boolean()
-    .default(false)
-    .describe("Puts the real access token in the sandbox, for the Kubernetes and Helm providers. This is weaker."),
-});
 
 const envBinding = z.strictObject({
   type: z.literal("env").describe("Variables of the server's that enter the sandbox and are masked in all output."),
@@ -85,20 +85,27 @@ const limits = z.strictObject({
   keep_days: z.number().positive().default(30).describe("How long finished runs are kept."),
 });
 
-export const operatorSchema = z
-  .strictObject({
-    credentials: z
-      .array(z.discriminatedUnion("type", [gcpBinding, envBinding]))
-      .optional()
-      .describe(
-        "Who gets which credentials. Without it: the server's Google identity, for the App owner's repositories.",
-      ),
-    allow_hosts: z
-      .array(host)
-      .default([])
-      .describe("Hosts that every sandbox may reach, without credentials. During a plan only reads pass."),
-    engines: z.array(text).default([]).describe("Paths of more tofu or terraform executables."),
-    mirror: text.optional().describe("A folder of providers, laid out as tofu's filesystem mirror, for offline use."),
-    limits: limits.prefault({}).describe("What a run may use."),
-  })
-  .meta({ title: "leadline operator configuration", description: "The file that LEADLINE_CONFIG names." });
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- OperatorConfig is derived from it.
+export const operatorSchemaFor = (clouds: readonly CloudSettings[]) =>
+  z
+    .strictObject({
+      credentials: z
+        .array(bindingSchema(clouds))
+        .optional()
+        .describe(
+          `Who gets which credentials. Without it: the server's ${clouds.map(({ name }) => name).join(" or ")} identity, for the App owner's repositories.`,
+        ),
+      allow_hosts: z
+        .array(host)
+        .default([])
+        .describe("Hosts that every sandbox may reach, without credentials. During a plan only reads pass."),
+      engines: z.array(text).default([]).describe("Paths of more tofu or terraform executables."),
+      mirror: text.optional().describe("A folder of providers, laid out as tofu's filesystem mirror, for offline use."),
+      limits: limits.prefault({}).describe("What a run may use."),
+    })
+    .meta({ title: "leadline operator configuration", description: "The file that LEADLINE_CONFIG names." });
+
+function bindingSchema(clouds: readonly CloudSettings[]): z.ZodType<Binding> {
+  const [first, ...rest] = clouds.map(({ binding }) => binding);
+  return first ? z.discriminatedUnion("type", [first, ...rest, envBinding]) : envBinding;
+}

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Call, hasSafeMethod } from "./call.ts";
-import { parseJson } from "./json.ts";
+import { parseJson } from "../text/json.ts";
 
 /** No id or extension, by which a server could look up an operation that the body does not show. */
 const graphqlRequest = z.strictObject({
@@ -9,7 +9,7 @@ const graphqlRequest = z.strictObject({
   operationName: z.string().nullish(),
 });
 
-/** Whether a call to a host other than Google's only reads. Its method decides, but for protocols that read by POST. */
+/** Whether a call to a host that no broker takes only reads. Its method decides, but for protocols that read by POST. */
 export function isOtherRead(call: Call, body = ""): boolean {
   if (call.origin.host.endsWith(".amazonaws.com")) return isAwsRead(call, body);
   return hasSafeMethod(call) || (postsGraphql(call) && isGraphqlQuery(body));

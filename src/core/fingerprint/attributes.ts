@@ -14,7 +14,7 @@ export type AttributePrints = {
 /** A keyed hash of a JSON value, whatever the order of its keys. */
 export type Hash = (value: unknown) => string;
 
-type Place = { path: string; unknown: Json | undefined; sensitive: (Json | undefined)[] };
+type MarkedPath = { path: string; unknown: Json | undefined; sensitive: (Json | undefined)[] };
 
 /** Stands in a path for a map's key that is itself a secret. */
 const secretStep = "[sensitive ";
@@ -59,7 +59,7 @@ export function isUnknownIn({ after }: AttributePrints, path: string): boolean {
   return ends.some((end) => after[path.slice(0, end)] === null);
 }
 
-function leaves(value: Json | undefined, place: Place, hash: Hash, mask: Mask): [string, string | null][] {
+function leaves(value: Json | undefined, place: MarkedPath, hash: Hash, mask: Mask): [string, string | null][] {
   if (place.unknown === true) return [[place.path, null]];
   // An unknown attribute is missing from the value, and named only by its mark.
   const steps = new Set([...stepsOf(value), ...stepsOf(place.unknown).filter((step) => at(place.unknown, step))]);

@@ -1,8 +1,5 @@
-import { type BindingFinder, bindingFinder } from "../plan/access/bindings.ts";
-import { grantKey, policyGrants } from "../plan/access/grant.ts";
-import { iamType } from "../plan/access/holders.ts";
 import { maskAddress, maskerFor } from "../plan/mask.ts";
-import { type Change, configAddress, type OutputChange, type Plan, unknown } from "../plan/plan.ts";
+import { type Change, configAddress, type OutputChange, type Plan } from "../plan/plan.ts";
 import { at, type Json } from "../plan/value.ts";
 import { type AttributePrints, type Hash, hasher, printAttributes } from "./attributes.ts";
 import { provisionersOf } from "./provisioners.ts";
@@ -47,10 +44,18 @@ export type ChangePrint = AttributePrints & {
 
 export type OutputPrint = AttributePrints & { name: string; action: OutputChange["action"] };
 
-export function fingerprint(plan: Plan, inputs: PlanInputs, key: Uint8Array): Fingerprint {
+/** What a cloud tells of a resource that rules over a whole set of grants: a key for each, in clear. */
+export type GrantLister = { grantKeys(plan: Plan): (change: Change) => ChangePrint["grants"] };
+
+export function fingerprint(
+  clouds: readonly GrantLister[],
+  plan: Plan,
+  inputs: PlanInputs,
+  key: Uint8Array,
+): Fingerprint {
   const hash = hasher(key);
   const mask = maskerFor(plan);
-  const print = changePrinter(plan, hash);
+  const print = changePrinter(clouds, plan, hash);
   const parts = {
     changes: plan.changes.filter(doesSomething).map(print),
     outputs: plan.outputs.map((output) => ({
@@ -74,14 +79,15 @@ export function doesSomething({ action, previousAddress, importing }: Change): b
   return action !== "no-op" || previousAddress !== undefined || importing !== undefined;
 }
 
-export function changePrinter(plan: Plan, hash: Hash): (change: Change) => ChangePrint {
+export function changePrinter(clouds: readonly GrantLister[], plan: Plan, hash: Hash): (change: Change) => ChangePrint {
   const mask = maskerFor(plan);
   const provisionersByBlock = provisionersOf(plan);
-  const bindingsOf = bindingFinder(plan);
+  const listers = clouds.map((cloud) => cloud.grantKeys(plan));
   return (change) => {
     const { address, type, action, replacement, previousAddress, importing } = change;
     const runsProvisioners = action === "create" || action === "replace" || action === "delete";
     const provisioners = runsProvisioners ? provisionersByBlock.get(configAddress(address)) : undefined;
+    const [grants] = listers.flatMap((keysOf) => keysOf(change) ?? []);
     return {
       key: hash(address),
       address: maskAddress(address, mask),
@@ -95,21 +101,10 @@ export function changePrinter(plan: Plan, hash: Hash): (change: Change) => Chang
       importedAs: importing && hash(importing),
       replacePaths: change.replacePaths.map(hash).sort(),
       provisioners: provisioners === undefined ? undefined : hash(provisioners),
-      grants: printGrants(change, bindingsOf, hash),
+      grants: grants && { before: grants.before.map(hash).sort(), after: grants.after.map(hash).sort() },
       ...printAttributes(change, hash, mask),
     };
   };
-}
-
-function printGrants(change: Change, bindingsOf: BindingFinder, hash: Hash): ChangePrint["grants"] {
-  if ((iamType(change)?.form ?? "member") === "member") return undefined;
-  if (change.action !== "create" && change.action !== "update") return undefined;
-  const [before, after] = (["before", "after"] as const).map((side) => {
-    const bindings = bindingsOf(change, side);
-    return bindings && [...new Set(policyGrants({ bindings }).map(grantKey))];
-  });
-  if (!before || !after || after.some((grant) => grant.includes(unknown))) return undefined;
-  return { before: before.map(hash).sort(), after: after.map(hash).sort() };
 }
 
 /** What an update leaves alone is not part of what it does, and the cloud may change it at any time. */

@@ -1,26 +1,19 @@
-/** One binding's read access to Google, for the calls that leadline makes itself: quotas, live policies, checks. */
-export type GoogleAccess = {
-  token(): Promise<string>;
-  /** Where a call to one of Google's `https://HOST/PATH` addresses really goes. */
-  route(url: string): string;
-  /** Whether the binding reaches this address. A plan can name any project, so ask before every call. */
-  reaches(url: string): Promise<boolean>;
-  /** The plan and apply identities as IAM members, such as `serviceAccount:EMAIL`, where they are known. */
-  members: string[];
-};
+import { z } from "zod";
+
+export type ProxyCall = z.output<typeof proxyCallSchema>;
 
 /** One request that a sandbox made through its proxy. */
-export type ProxyCall = {
-  method: string;
-  host: string;
+export const proxyCallSchema = z.object({
+  method: z.string(),
+  host: z.string(),
   /** Without its query. */
-  path: string;
-  isWrite: boolean;
+  path: z.string(),
+  isWrite: z.boolean(),
   /** What the call was aimed at, such as `projects/ID` or `buckets/NAME`, where the address tells. */
-  target?: string;
+  target: z.string().optional(),
   /** It read, wrote or locked the root's own state. */
-  isState?: boolean;
-  status?: number;
+  isState: z.boolean().optional(),
+  status: z.number().optional(),
   /** Why the proxy did not pass it, and the operator's setting that would allow it, if one would. */
-  refusal?: { reason: string; setting?: string };
-};
+  refusal: z.object({ reason: z.string(), setting: z.string().optional() }).optional(),
+});

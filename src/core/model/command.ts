@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { strings } from "./fields.ts";
+import { strings } from "../text/schema.ts";
 import { personSchema } from "./pull.ts";
 
 const workspace = z.string().optional();

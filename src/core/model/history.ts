@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { strings, textSchema } from "./fields.ts";
+import { strings, textSchema } from "../text/schema.ts";
 import { personSchema } from "./pull.ts";
 
 /** How a PR stood at one time by the forge's clock, from a webhook or our own read. They may be stored in any order. */

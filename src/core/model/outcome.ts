@@ -1,31 +1,58 @@
-import type { Text } from "../text/text.ts";
-import type { ProxyCall } from "./cloud.ts";
+import { z } from "zod";
+import { textSchema } from "../text/schema.ts";
+import { type ProxyCall, proxyCallSchema } from "./cloud.ts";
+
+export type Diagnostic = z.output<typeof diagnosticSchema>;
+export type Failure = z.output<typeof failureSchema>;
+export type LimitSetting = Extract<Failure, { kind: "limit" }>["setting"];
+export type StatePlace = z.output<typeof statePlaceSchema>;
+export type ApplyProgress = z.output<typeof applyProgressSchema>;
+export type ResourceResult = ApplyProgress["resources"][number];
+export type ApplyOutcome = z.output<typeof applyOutcomeSchema>;
+
+const text = z.string();
+const calls = z.array(proxyCallSchema);
 
 /** One of tofu's errors or warnings. `file` is relative to the repository. */
-export type Diagnostic = { summary: string; detail: string; file?: string; line?: number; address?: string };
+export const diagnosticSchema = z.object({
+  summary: text,
+  detail: text,
+  file: text.optional(),
+  line: z.number().optional(),
+  address: text.optional(),
+});
 
-/** A key under `limits` in the operator's file. */
-export type LimitSetting = "plan_minutes" | "apply_minutes" | "memory_mb" | "processes" | "disk_mb" | "output_mb";
+const failureSchema = z.discriminatedUnion("kind", [
+  // A command such as `tofu plan` exited with an error. `log` is the end of whatever else it printed.
+  z.object({
+    kind: z.literal("command"),
+    command: text,
+    diagnostics: z.array(diagnosticSchema),
+    log: text,
+    blocked: calls,
+  }),
+  z.object({
+    kind: z.literal("limit"),
+    /** A key under `limits` in the operator's file. */
+    setting: z.enum(["plan_minutes", "apply_minutes", "memory_mb", "processes", "disk_mb", "output_mb"]),
+    value: z.number(),
+  }),
+  // leadline itself would not go on.
+  z.object({ kind: z.literal("refused"), reason: textSchema, next: textSchema }),
+  // A fault of leadline or its machine, not of the pull request.
+  z.object({ kind: z.literal("internal"), message: text }),
+]);
 
-export type Failure =
-  /** A command such as `tofu plan` exited with an error. `log` is the end of whatever else it printed. */
-  | { kind: "command"; command: string; diagnostics: Diagnostic[]; log: string; blocked: ProxyCall[] }
-  | { kind: "limit"; setting: LimitSetting; value: number }
-  /** leadline itself would not go on. */
-  | { kind: "refused"; reason: Text; next: Text }
-  /** A fault of leadline or its machine, not of the pull request. */
-  | { kind: "internal"; message: string };
+/** Where a state is, as init worked it out. Two are equal when they are the same state. */
+export const statePlaceSchema = z.object({
+  /** Absent for local state. */
+  location: text.optional(),
+  /** Digests, by name, of the settings that pick a state and that `location` leaves out. */
+  settings: z.record(text, text),
+});
 
 /** A downloaded module. Local ones are part of the tree, and are left out. */
 export type ModuleVersion = { source: string; version?: string; digest: string };
-
-/** Where a state is, as init worked it out. Two are equal when they are the same state. */
-export type StatePlace = {
-  /** Absent for local state. */
-  location?: string;
-  /** Digests, by name, of the settings that pick a state and that `location` leaves out. */
-  settings: Record<string, string>;
-};
 
 export type Planned = {
   state: "planned";
@@ -35,7 +62,7 @@ export type Planned = {
   saved: Uint8Array;
   /** The text of `.terraform.lock.hcl` as init resolved it. Empty for a root without providers. */
   lockFile: string;
-  /** Versions by full address, such as `registry.opentofu.org/hashicorp/google`. */
+  /** Versions by full address, such as `registry.opentofu.org/hashicorp/random`. */
   providers: Record<string, string>;
   /** By tofu's key for the call, such as `network.subnets`. */
   modules: Record<string, ModuleVersion>;
@@ -53,43 +80,42 @@ export type PlanOutcome =
   Planned | { state: "failed"; failure: Failure; stateLocation?: string; calls: ProxyCall[] } | { state: "cancelled" };
 
 /** One operation on one object. A replacement is two: a `delete` and a `create`. Times are milliseconds since 1970. */
-export type ResourceResult = {
-  address: string;
+const resourceResult = z.object({
+  address: text,
   /** tofu's word: `create`, `update`, `delete` or `read`. */
-  action: string;
+  action: text,
   /** In a finished apply, `running` means that tofu never said how it ended. */
-  state: "running" | "done" | "failed";
-  startedAt: number;
-  endedAt?: number;
+  state: z.enum(["running", "done", "failed"]),
+  startedAt: z.number(),
+  endedAt: z.number().optional(),
   /** The id that tofu reported, with sensitive values masked. */
-  id?: string;
-};
+  id: text.optional(),
+});
 
-export type ApplyProgress = {
-  startedAt: number;
-  /** In the order in which they began. */
-  resources: ResourceResult[];
-};
+/** `resources` are in the order in which they began. */
+export const applyProgressSchema = z.object({ startedAt: z.number(), resources: z.array(resourceResult) });
 
-export type ApplyOutcome = ApplyProgress & {
-  endedAt: number;
-  calls: ProxyCall[];
-  failure?: Failure;
+/**
+ * `stale`: tofu refused the saved plan because the state has moved. `unstarted`: `tofu apply` never began. Neither
+ * changed anything. `lost`: the runner died, or tofu was killed, after it began, so the outcome is unknown.
+ */
+export const applyStateSchema = z.enum(["applied", "failed", "cancelled", "stale", "unsaved", "lost", "unstarted"]);
+
+const ended = applyProgressSchema.extend({
+  endedAt: z.number(),
+  calls,
+  failure: failureSchema.optional(),
   /** What tofu warned of, masked. */
-  warnings?: Diagnostic[];
+  warnings: z.array(diagnosticSchema).optional(),
   /** The id of the state lock that this apply took and did not release. */
-  stateLockId?: string;
-} & (
-    | { state: "applied" | "failed" | "cancelled" }
-    /** tofu refused the saved plan because the state has moved. Nothing changed. */
-    | { state: "stale" }
-    /** tofu could not write its state, which is kept in this file on the machine that ran it. */
-    | { state: "unsaved"; erroredStatePath: string }
-    /** The runner died, or tofu was killed, after it began, so the outcome is unknown. */
-    | { state: "lost" }
-    /** `tofu apply` never began. Nothing changed. */
-    | { state: "unstarted" }
-  );
+  stateLockId: text.optional(),
+});
+
+export const applyOutcomeSchema = z.discriminatedUnion("state", [
+  ended.extend({ state: applyStateSchema.exclude(["unsaved"]) }),
+  // tofu could not write its state, which is kept in this file on the machine that ran it.
+  ended.extend({ state: z.literal("unsaved"), erroredStatePath: text }),
+]);
 
 export type PolicyOutcome =
   { state: "checked"; deny: string[]; warn: string[] } | { state: "failed"; failure: Failure };

@@ -2,7 +2,7 @@ import type { Verification } from "../checks/verification.ts";
 import type { Fingerprint } from "../fingerprint/fingerprint.ts";
 import type { Link } from "../links/links.ts";
 import type { Counts } from "../plan/plan.ts";
-import type { RootReport } from "../report/plan/comment.ts";
+import type { RootReport } from "../report/plan/schema.ts";
 import type { Cause } from "../roots/unplannable.ts";
 import type { Text } from "../text/text.ts";
 import type { Pull, PullRef } from "./pull.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { strings } from "./fields.ts";
+import { strings } from "../text/schema.ts";
 
 /** A directory that tofu runs in, with one workspace. Paths are relative to the repository, whose top is `.`. */
 export const rootSchema = z.object({

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Verification } from "../checks/verification.ts";
-import type { RootReport } from "../report/plan/comment.ts";
+import { verificationSchema } from "../checks/verification.ts";
+import { rootReportSchema } from "../report/plan/schema.ts";
 import type { Text } from "../text/text.ts";
 import { askSchema, commandSchema } from "./command.ts";
-import { strings, textSchema } from "./fields.ts";
-import type { ApplyProgress } from "./outcome.ts";
+import { strings, textSchema } from "../text/schema.ts";
+import { type ApplyProgress, applyProgressSchema } from "./outcome.ts";
 import type { PullRef } from "./pull.ts";
 
 export const requestSchema = z.discriminatedUnion("kind", [
@@ -86,12 +86,12 @@ export const runRootSchema = z.object({
   ]),
   planId: z.string().optional(),
   approvers: strings.optional(),
-  report: z.custom<RootReport>().optional(),
+  report: rootReportSchema.optional(),
   /** For `/apply-pool`: the names that were given for this root. None means all of its pools. */
   pools: strings.optional(),
-  timeline: z.custom<ApplyProgress>().optional(),
+  timeline: applyProgressSchema.optional(),
   failure: textSchema.optional(),
-  verification: z.custom<Verification>().optional(),
+  verification: verificationSchema.optional(),
 });
 export type RunRoot = z.infer<typeof runRootSchema>;
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff/lib/diff/array.js";
 import { embeddedDocument } from "./embedded.ts";
 import { embeddedJson, maxDepth } from "./json.ts";
-import { hidden, type Mask, maskerWithin, maskKey, maskValue } from "./mask.ts";
+import { hidden, type Mask, maskerWithin, maskKey, maskValue, type SecretParts } from "./mask.ts";
 import { unknown, type Values } from "./plan.ts";
 import { at, entriesAt, hasMark, isEmpty, isObject, type Json, listAt, marksAt, type Path, textAt } from "./value.ts";
 
@@ -20,7 +20,7 @@ export type AttributeChange = {
 /** The indexes of the items that only one of two lists has. */
 type Unmatched = { gone: number[]; come: number[] };
 
-type Place = { path: Path; name: string; mask: Mask };
+type AttributeSite = { path: Path; name: string; mask: Mask };
 
 export const emptyBlock = "{}";
 
@@ -28,8 +28,8 @@ export const emptyBlock = "{}";
 const maxLineEdits = 1000;
 
 /** The leaves that differ, masked. Unset and empty are the same, since providers swap one for the other. */
-export function attributeChanges(values: Values, mask: Mask): AttributeChange[] {
-  return compare(values, { path: [], name: "", mask: maskerWithin(values, mask) });
+export function attributeChanges(values: Values, mask: Mask, partsOf?: SecretParts): AttributeChange[] {
+  return compare(values, { path: [], name: "", mask: maskerWithin(values, mask, partsOf) });
 }
 
 /** The part of a change at these paths. A side without a path has no value there. */
@@ -48,7 +48,7 @@ export function isUnder({ path }: Pick<AttributeChange, "path">, attribute: stri
   return `${path.filter((step) => typeof step === "string").join(".")}.`.startsWith(`${attribute}.`);
 }
 
-function compare(values: Values, place: Place): AttributeChange[] {
+function compare(values: Values, place: AttributeSite): AttributeChange[] {
   const { before, after, afterUnknown } = values;
   if (afterUnknown === true || values.beforeSensitive === true || values.afterSensitive === true) {
     return isSame(values) ? [] : [whole(values, place)];
@@ -66,7 +66,7 @@ function isSame({ before, after, afterUnknown }: Values): boolean {
   return !hasMark(afterUnknown) && ((isEmpty(before) && isEmpty(after)) || isDeepStrictEqual(before, after));
 }
 
-function compareObjects(values: Values, { path, name, mask }: Place): AttributeChange[] {
+function compareObjects(values: Values, { path, name, mask }: AttributeSite): AttributeChange[] {
   const keys = [values.before, values.after, values.afterUnknown].flatMap((side) =>
     entriesAt(side).map(([key]) => key),
   );
@@ -83,7 +83,7 @@ function compareObjects(values: Values, { path, name, mask }: Place): AttributeC
 }
 
 /** Sets arrive as lists in any order, so items that both sides have are put aside before the rest are paired. */
-function compareLists(values: Values, place: Place): AttributeChange[] {
+function compareLists(values: Values, place: AttributeSite): AttributeChange[] {
   const [before, after] = [listAt(values.before), listAt(values.after)];
   const hasBlocks = [...before, ...after].some(hasStructure);
   if (!hasBlocks && before.length + after.length <= 8 && (before.length === 0 || after.length === 0)) {
@@ -138,7 +138,7 @@ function unmatched(before: Json[], after: Json[], unknowns: Json): Unmatched {
   return { gone: [...waiting.values()].flat().sort((a, b) => a - b), come };
 }
 
-function compareTexts(values: Values, place: Place): AttributeChange[] {
+function compareTexts(values: Values, place: AttributeSite): AttributeChange[] {
   // Masked first: parsing or splitting a text could take a secret apart.
   const [before = "", after = ""] = [values.before, values.after].map((side) =>
     typeof side === "string" ? place.mask(side) : "",
@@ -159,7 +159,7 @@ function compareTexts(values: Values, place: Place): AttributeChange[] {
   return before.includes("\n") || after.includes("\n") ? compareLines(before, after, place) : [whole(values, place)];
 }
 
-function compareLines(before: string, after: string, { path, name }: Place): AttributeChange[] {
+function compareLines(before: string, after: string, { path, name }: AttributeSite): AttributeChange[] {
   const endAlike = [before, after].every((text) => text === "" || text.endsWith("\n"));
   const [old = [], fresh = []] = [before, after].map((text) =>
     text === "" ? [] : (endAlike ? text.slice(0, -1) : text).split("\n"),
@@ -175,7 +175,7 @@ function compareLines(before: string, after: string, { path, name }: Place): Att
     );
 }
 
-function whole(values: Values, { path, name, mask }: Place): AttributeChange {
+function whole(values: Values, { path, name, mask }: AttributeSite): AttributeChange {
   // A mark on either side hides both, as in tofu's own output.
   const marks = [values.beforeSensitive, values.afterSensitive];
   const spell = (value: Json, unknowns: Json): string | undefined => {

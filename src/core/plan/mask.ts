@@ -1,6 +1,4 @@
-import { pathParts } from "./access/target.ts";
 import type { Plan, Values } from "./plan.ts";
-import { regionOf } from "./pools/spec.ts";
 import { secretsOf } from "./secrets.ts";
 import { spellings } from "./spellings.ts";
 import { hasMark, isObject, type Json, marksAt, type Path } from "./value.ts";
@@ -26,16 +24,15 @@ export function masker(secrets: readonly string[]): Mask {
   return matcher(secrets.filter((secret) => !isCommon(secret)).flatMap(spellings));
 }
 
+/** The parts of a secret that a cloud repeats alone, such as the names in a path. Undefined for any other secret. */
+export type SecretParts = (secret: string) => string[] | undefined;
+
 /**
  * Masks more within one resource, where providers and summaries copy its secrets or take them apart: those too common
- * to mask everywhere, the names in a Google path, and a zone's region.
+ * to mask everywhere, and the parts that a cloud knows of.
  */
-export function maskerWithin(values: Values, mask: Mask): Mask {
-  const local = secretsOf(values).flatMap((secret) => {
-    if (/^(?:projects|folders|organizations|b)\//.test(secret)) return pathParts(secret);
-    if (/^[a-z]+-[a-z]+\d+-[a-z]$/.test(secret)) return [regionOf(secret)];
-    return isCommon(secret) ? [secret] : [];
-  });
+export function maskerWithin(values: Values, mask: Mask, partsOf?: SecretParts): Mask {
+  const local = secretsOf(values).flatMap((secret) => partsOf?.(secret) ?? (isCommon(secret) ? [secret] : []));
   if (local.length === 0) return mask;
   const maskLocal = matcher(local);
   return (text) => mask(text).split(hidden).map(maskLocal).join(hidden);

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Diagnostic } from "../model/outcome.ts";
 import type { Json, Path } from "./value.ts";
 
@@ -32,7 +33,8 @@ export type FailedCheck = { address: string; message: string };
 /** Stands for a value that the plan cannot tell yet. */
 export const unknown = "(known after apply)";
 
-export type Action = "no-op" | "create" | "read" | "update" | "replace" | "delete" | "forget";
+export const actionSchema = z.enum(["no-op", "create", "read", "update", "replace", "delete", "forget"]);
+export type Action = z.output<typeof actionSchema>;
 
 /** `before` and `after` are tofu's own. An unknown value is missing from `after` and true in `afterUnknown`. */
 export type Values = { before: Json; after: Json; afterUnknown: Json; beforeSensitive: Json; afterSensitive: Json };
@@ -48,7 +50,7 @@ export type Change = Values & {
   index?: string | number;
   /** The key of an old object that an earlier create-before-destroy left behind. It shares its address. */
   deposed?: string;
-  /** Such as `registry.opentofu.org/hashicorp/google`. */
+  /** Such as `registry.opentofu.org/hashicorp/random`. */
   provider: string;
   action: Action;
   /** How a replacement treats the old object. */
@@ -70,7 +72,9 @@ export type PriorResource = {
   dependsOn: string[];
 };
 
-export type Counts = { add: number; change: number; destroy: number; import: number; forget: number; move: number };
+const n = z.int();
+export const countsSchema = z.object({ add: n, change: n, destroy: n, import: n, forget: n, move: n });
+export type Counts = z.output<typeof countsSchema>;
 
 /** Equal to the numbers in tofu's `Plan:` line, where a replacement is one to add and one to destroy. */
 export function counts({ changes }: Pick<Plan, "changes">): Counts {

@@ -3,7 +3,7 @@ const minPartLength = 8;
 
 /** The forms in which providers, shells and logs copy a secret. */
 export function spellings(secret: string): string[] {
-  // Google keeps names and e-mail addresses in lower case, and ids repeat them so.
+  // Some APIs keep names and e-mail addresses in lower case, and ids repeat them so.
   const copies = [secret, ...base64Forms(secret), ...(secret.length >= minPartLength ? [secret.toLowerCase()] : [])];
   if (/^[\w.-]+$/.test(secret)) return copies;
   const json = escaped(secret);

@@ -1,22 +1,21 @@
-import { isDeepStrictEqual } from "node:util";
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
 import type { StatePlace } from "../model/outcome.ts";
 import type { Root } from "../model/root.ts";
-import { type Discovery, declaredVersions } from "../roots/discovery.ts";
+import { declaredVersions, type Discovery } from "../roots/discovery.ts";
 import { isModuleFile, isVarFile } from "../roots/file-kinds.ts";
 import type { Plan } from "./plan.ts";
 
 /** Where a root's state is on the base branch and in the PR. Without `before`, the old place could not be told. */
 export type StatePlaces = { before?: StatePlace; after: StatePlace };
 
-export type StateMove = {
-  /** `unknown`: it may have moved. */
-  state: "moved" | "unknown";
-  /** The state that was planned against holds no resource. */
-  isEmpty: boolean;
-};
+export type StateMove = z.output<typeof stateMoveSchema>;
 
-type Change = { before: Discovery; after: Discovery };
+/** `unknown`: it may have moved. `isEmpty`: the state that was planned against holds no resource. */
+export const stateMoveSchema = z.object({ state: z.enum(["moved", "unknown"]), isEmpty: z.boolean() });
+
+type Discoveries = { before: Discovery; after: Discovery };
 
 /** A setting is known only as it is spelled, so this errs toward computed. */
 const computed = /\b(?:var|local|path|terraform|tofu)\s*[.[]|[(]|[$%]\{/;
@@ -25,7 +24,7 @@ const computed = /\b(?:var|local|path|terraform|tofu)\s*[.[]|[(]|[$%]\{/;
  * The root as the base branch has it, unless it is new or its files alone show that its state stays where it is.
  * `paths` are the changed ones that reach it.
  */
-export function rootToLocate({ before, after }: Change, root: Root, paths: readonly string[]): Root | undefined {
+export function rootToLocate({ before, after }: Discoveries, root: Root, paths: readonly string[]): Root | undefined {
   const earlier = before.roots.find(({ name }) => name === root.name);
   if (!earlier) return undefined;
   const spelling = (discovery: Discovery, { dir, workspace, backendConfig }: Root): unknown[] => [

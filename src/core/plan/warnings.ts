@@ -1,4 +1,4 @@
-import { clip } from "../checks/clip.ts";
+import { clip } from "../text/clip.ts";
 import type { Diagnostic } from "../model/outcome.ts";
 import { empty, join, md, prose, series, type Text } from "../text/text.ts";
 import { type Mask, maskAddress } from "./mask.ts";

@@ -1,6 +1,6 @@
 import { markShown } from "../approval/succession.ts";
 import type { PullRecord, RootRecord } from "../model/record.ts";
-import type { RootReport } from "../report/plan/comment.ts";
+import type { RootReport } from "../report/plan/schema.ts";
 import { md, type Text } from "../text/text.ts";
 
 export type Showing = {

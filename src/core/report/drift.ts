@@ -4,7 +4,8 @@ import { digestOf } from "../text/digest.ts";
 import { marker, markerAttribute } from "../text/marker.ts";
 import { empty, md, visible } from "../text/text.ts";
 import { evidence } from "./apply/evidence.ts";
-import { planComment, type RootReport } from "./plan/comment.ts";
+import { planComment } from "./plan/comment.ts";
+import type { RootReport } from "./plan/schema.ts";
 
 type Drifted = { name: string; report: RootReport; verification?: Verification };
 

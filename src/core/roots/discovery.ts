@@ -35,7 +35,7 @@ export type RootFacts = {
 export type DeclaredVersions = {
   /** From the lock file: version by provider address. */
   providers: Record<string, string>;
-  /** Modules from outside the repository, by address, such as `module.gke.module.pool`. */
+  /** Modules from outside the repository, by address, such as `module.cluster.module.pool`. */
   modules: Record<string, { source: string; version?: string }>;
   backend?: Backend;
 };

@@ -3,9 +3,9 @@ import type { Change } from "../plan/plan.ts";
 export type Key = string | number | undefined;
 
 /** One step of a module's address: `module.NAME[KEY]`, which `text` spells as tofu does. */
-export type Call = { name: string; key: Key; text: string };
+export type ModuleCall = { name: string; key: Key; text: string };
 
-export function callsOf({ moduleAddress = "" }: Pick<Change, "moduleAddress">): Call[] {
+export function callsOf({ moduleAddress = "" }: Pick<Change, "moduleAddress">): ModuleCall[] {
   const steps = moduleAddress.matchAll(/module\.([^.[]+)(?:\[(?:(\d+)|"((?:[^"\\]|\\.)*)")\])?/g);
   return [...steps].map(([text, name = "", index, quoted]) => ({
     name,
@@ -15,7 +15,7 @@ export function callsOf({ moduleAddress = "" }: Pick<Change, "moduleAddress">): 
 }
 
 /** How many of their first calls two resources have in common, whatever their keys. */
-export function sharedDepth(a: readonly Call[], b: readonly Call[]): number {
+export function sharedDepth(a: readonly ModuleCall[], b: readonly ModuleCall[]): number {
   const depth = a.findIndex((call, index) => call.name !== b[index]?.name);
   return depth === -1 ? a.length : depth;
 }

@@ -1,36 +1,32 @@
 import { doesSomething } from "../fingerprint/fingerprint.ts";
 import { maskAddress, maskerFor } from "../plan/mask.ts";
 import { type Change, configAddress, type Plan } from "../plan/plan.ts";
-import { type PoolChange, poolChanges } from "../plan/pools/changes.ts";
+import type { PoolChange } from "../plan/pools.ts";
 import { md, series, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
-import { stageAccounts } from "./accounts.ts";
-import { belongings, withDependencies } from "./belongings.ts";
 import { dependencyFinder } from "./dependencies.ts";
-import { grantsArgument } from "./in-between.ts";
 import { keepModuleInstances } from "./overrides/module-instances.ts";
 import { holdOutputs } from "./overrides/outputs.ts";
 import { overrideFiles } from "./overrides/patch.ts";
-import { pinPolicies, policiesToPin } from "./overrides/policies.ts";
-import { pickPools } from "./pick-pools.ts";
-import type { Stage } from "./stage.ts";
+import { changingPools, pickPools } from "./pick-pools.ts";
+import type { Stage, StagedClouds } from "./stage.ts";
 
 /**
  * Works out how to plan only what belongs to these pools. Nothing here is trusted: `judgeStage` decides whether the
  * plan that comes of it may run.
  */
-export function planStage(plan: Plan, poolNames: readonly string[], rootDir: string): Stage {
-  return stageFor(plan, pickPools(plan, poolNames), rootDir);
+export function planStage(clouds: StagedClouds, plan: Plan, poolNames: readonly string[], rootDir: string): Stage {
+  return stageFor(clouds, plan, pickPools(clouds, plan, poolNames), rootDir);
 }
 
-function stageFor(plan: Plan, pools: PoolChange[], rootDir: string): Stage {
-  const accounts = stageAccounts(plan, pools);
-  const pins = policiesToPin(plan, accounts, rootDir);
-  const replaced = new Map([...pins.keys()].map((change) => [configAddress(change.address), grantsArgument(change)]));
+function stageFor(clouds: StagedClouds, plan: Plan, pools: PoolChange[], rootDir: string): Stage {
+  const parts = clouds.map(({ stager }) => stager.belongings(plan, pools, rootDir));
+  const pins = new Map(parts.flatMap(({ pinned }) => [...pinned]));
+  const replaced = new Map([...pins].map(([{ address }, { argument }]) => [configAddress(address), argument]));
   const dependenciesOf = dependencyFinder(plan, replaced);
-  const included = withDependencies(plan, belongings(plan, pools, accounts), dependenciesOf);
-  const needed = poolsBroughtAlong(plan, pools, included);
-  if (needed.length > 0) return stageFor(plan, [...pools, ...needed], rootDir);
+  const included = new Set(parts.flatMap((part) => [...part.changes(dependenciesOf)]));
+  const needed = poolsBroughtAlong(clouds, plan, pools, included);
+  if (needed.length > 0) return stageFor(clouds, plan, [...pools, ...needed], rootDir);
 
   const isHeld = (change: Change): boolean => change.action === "update" && pins.get(change)?.share === "none";
   const applies = (change: Change): boolean => (included.has(change) && !isHeld(change)) || isPureMove(change);
@@ -50,9 +46,9 @@ function stageFor(plan: Plan, pools: PoolChange[], rootDir: string): Stage {
     targeted.flatMap((change) => [configAddress(change.address), ...dependenciesOf(change).blocks]),
   );
   const addresses = targeted.flatMap(({ address, previousAddress }) => [address, previousAddress ?? address]);
-  const usedPins = new Map([...pins].filter(([{ address }]) => reached.has(configAddress(address))));
+
   const patches = [
-    ...pinPolicies(plan, usedPins, included, rootDir),
+    ...parts.flatMap((part) => part.patches(included, reached)),
     ...keepModuleInstances(plan, included, reached, rootDir),
     ...holdOutputs(plan, pending, reached, rootDir),
   ];
@@ -87,10 +83,10 @@ function refuseMovedChanges(plan: Plan, moved: Change[]): void {
 }
 
 /** A pool that a named one depends on joins the stage, but none is destroyed or changed just for being beside it. */
-function poolsBroughtAlong(plan: Plan, pools: PoolChange[], included: Set<Change>): PoolChange[] {
+function poolsBroughtAlong(clouds: StagedClouds, plan: Plan, pools: PoolChange[], included: Set<Change>): PoolChange[] {
   const isPicked = ({ change, label }: PoolChange): boolean =>
     pools.some((pool) => pool.change === change && pool.label === label);
-  const others = poolChanges(plan).filter((pool) => included.has(pool.change) && !isPicked(pool));
+  const others = changingPools(clouds, plan).filter((pool) => included.has(pool.change) && !isPicked(pool));
   const unasked = others.filter(
     ({ action, change }) =>
       action === "delete" || action === "replace" || pools.some((pool) => pool.isInline && pool.change === change),

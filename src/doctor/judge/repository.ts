@@ -1,6 +1,5 @@
-import type { OperatorConfig } from "../../core/config/operator.ts";
 import type { RepoConfig } from "../../core/config/repo-config.ts";
-import { gcpBindingFor, type Grantee } from "../../core/egress/grant.ts";
+import { type Diagnosis, failed, ok, skipped, warning } from "../../core/doctor/diagnosis.ts";
 import type { Engine, Root } from "../../core/model/root.ts";
 import type { Tree } from "../../core/model/tree.ts";
 import { coverage } from "../../core/owners/coverage.ts";
@@ -8,11 +7,10 @@ import { distinct, type Ownership, type RootFiles } from "../../core/owners/owne
 import { explainUnplannable } from "../../core/report/unplannable.ts";
 import { allUnplannable } from "../../core/roots/affected.ts";
 import { flawText } from "../../core/roots/describe.ts";
-import { type Discovery, declaredVersions } from "../../core/roots/discovery.ts";
+import { declaredVersions, type Discovery } from "../../core/roots/discovery.ts";
 import { pickEngine } from "../../core/roots/engine.ts";
 import { counted, md, series, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { type Diagnosis, failed, ok, skipped, warning } from "./diagnosis.ts";
 
 export function judgeConfig({ files, atlantis }: RepoConfig): Diagnosis[] {
   const read =
@@ -106,19 +104,6 @@ export function judgeEngines(discovery: Discovery, engines: readonly Engine[] | 
     const reasons = alike.map(({ reason }) => reason);
     return alike[0] ? [failed("engines", md`Some roots have no engine:`, alike[0].next, reasons)] : [];
   });
-}
-
-export function judgeCredentials(
-  discovery: Discovery,
-  operator: OperatorConfig,
-  place: Omit<Grantee, "rootDir">,
-): Diagnosis[] {
-  const onGoogle = discovery.roots.filter((root) => declaredVersions(discovery, root).backend?.type === "gcs");
-  if (onGoogle.length === 0) return [];
-  const unbound = onGoogle.filter(({ dir }) => !gcpBindingFor(operator, { ...place, rootDir: dir }));
-  if (unbound.length === 0) return [ok("credentials", md`Every root with a ${"gcs"} backend has a Google identity.`)];
-  const fix = md`Add a ${"gcp"} binding for ${place.repo} under ${"credentials"} in the operator's file.`;
-  return [failed("credentials", md`No Google identity may read the state of ${namesOf(unbound)}.`, fix)];
 }
 
 function namesOf(roots: readonly Root[]): Text {

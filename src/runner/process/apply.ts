@@ -10,19 +10,19 @@ import { plannedVariables } from "../../adapters/tofu/environment.ts";
 import { isStalePlan } from "../../adapters/tofu/events.ts";
 import { parseLockFile } from "../../adapters/tofu/lock-file.ts";
 import { places, seen } from "../../adapters/tofu/places.ts";
-import { isInClear, type SavedPlan, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
+import { isInClear, type PlanBundle, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
 import { openWarningLog } from "../../adapters/tofu/warnings.ts";
 import type { ApplyOutcome } from "../../core/model/outcome.ts";
 import { type Mask, masker } from "../../core/plan/mask.ts";
 import { parsePlan } from "../../core/plan/parse.ts";
 import { erroredStateName, writeDurably, writeRecord } from "../attempt-files.ts";
-import type { ApplyOrder, Setup } from "../messages.ts";
+import type { RunnerApplyRequest, Setup } from "../messages.ts";
 import { Cancelled, failureOf, maskDiagnostics } from "./failures.ts";
 import { init, loadRoot, rootFolder, writeLockFile, writeModules } from "./init.ts";
-import type { Job } from "./job.ts";
 import { type JournalWriter, openJournal } from "./journal.ts";
 import { linkProviders } from "./providers.ts";
 import { openSession, type Session, sessionSecrets } from "./session.ts";
+import type { Task } from "./task.ts";
 import { tryTofu } from "./tofu.ts";
 import { streamFile } from "./tree.ts";
 import { workingStep } from "./working-step.ts";
@@ -33,20 +33,20 @@ type Ending = Pick<ApplyOutcome, "failure" | "warnings"> &
 /** However it goes, it ends by writing an outcome. `accept` tells the server that the tree is no longer needed. */
 export async function apply(
   setup: Setup,
-  starting: Promise<Job>,
-  order: ApplyOrder,
+  starting: Promise<Task>,
+  request: RunnerApplyRequest,
   accept: () => Promise<void>,
 ): Promise<void> {
-  const journal = openJournal(order.attemptDir);
+  const journal = openJournal(request.attemptDir);
   let ending: Ending | { error: unknown };
   try {
-    const saved = unpackPlan(order.saved);
+    const saved = unpackPlan(request.saved);
     const hooks = { clusterEndpoints: saved.clusterEndpoints, onStateLock: journal.noteStateLock };
-    await using session = await openSession(await starting, order, hooks);
+    await using session = await openSession(await starting, request, hooks);
     await loadRoot(session);
     await accept();
     await restore(session, saved);
-    ending = await runApply(session, saved, journal, order.attemptDir);
+    ending = await runApply(session, saved, journal, request.attemptDir);
   } catch (error) {
     ending = { error };
   }
@@ -58,11 +58,11 @@ export async function apply(
       ending.error instanceof Cancelled ? { state: "cancelled" } : { state, failure: failureOf(ending.error, setup) };
   }
   const outcome: ApplyOutcome = { ...known, endedAt, ...ending };
-  await persistently(() => writeRecord(order.attemptDir, "outcome", outcome));
+  await persistently(() => writeRecord(request.attemptDir, "outcome", outcome));
 }
 
 /** Makes the sandbox what it was when the plan ended. A saved plan names its backend, so init is seldom needed. */
-async function restore(session: Session, saved: SavedPlan): Promise<void> {
+async function restore(session: Session, saved: PlanBundle): Promise<void> {
   const locked = parseLockFile(saved.lockFile);
   await writeModules(session, saved.modules);
   const unlinked = await linkProviders(session, rootFolder(session), locked);
@@ -79,7 +79,7 @@ async function restore(session: Session, saved: SavedPlan): Promise<void> {
 
 async function runApply(
   session: Session,
-  saved: SavedPlan,
+  saved: PlanBundle,
   journal: JournalWriter,
   attemptDir: string,
 ): Promise<Ending> {

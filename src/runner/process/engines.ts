@@ -3,14 +3,14 @@ import type { Engine } from "../../core/model/root.ts";
 import { md, prose } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { capture } from "./capture.ts";
-import type { Job } from "./job.ts";
+import type { Task } from "./task.ts";
 
 /** Asks each program what it is, inside the sandbox, which shows that both work. */
-export async function findEngines(job: Job, paths: readonly string[]): Promise<Engine[]> {
+export async function findEngines(task: Task, paths: readonly string[]): Promise<Engine[]> {
   const engines: Engine[] = [];
   for (const path of paths) {
     const step = { program: path, args: ["version"], cwd: "/tmp", mounts: [], env: { CHECKPOINT_DISABLE: "1" } };
-    const { stdout, stderr } = await capture(job, { ...step, hasNetwork: false });
+    const { stdout, stderr } = await capture(task, { ...step, hasNetwork: false });
     const engine = parseEngine(path, stdout.toString());
     if (!engine) {
       const said = prose((stderr || stdout.toString() || "nothing").slice(0, 300));

@@ -1,5 +1,4 @@
 import { DiskFull } from "../../adapters/sandbox/channel.ts";
-import { secretsOf } from "../../core/egress/grant.ts";
 import type { ProxyCall } from "../../core/model/cloud.ts";
 import type { Diagnostic, Failure, LimitSetting } from "../../core/model/outcome.ts";
 import { type Mask, maskAddress, masker } from "../../core/plan/mask.ts";
@@ -31,7 +30,7 @@ export function limitPassed({ operator }: Setup, setting: LimitSetting): StepFai
 }
 
 /** What to report of an error that ended a job. Without a `mask` that knows more, only the operator's secrets are masked. */
-export function failureOf(error: unknown, setup: Setup, mask = masker(secretsOf(setup.operator, setup.env))): Failure {
+export function failureOf(error: unknown, setup: Setup, mask = masker(setup.secrets)): Failure {
   if (error instanceof UserError) return { kind: "refused", reason: error.reason, next: error.next };
   if (error instanceof DiskFull) return limitPassed(setup, "disk_mb").failure;
   if (!(error instanceof StepFailed)) return { kind: "internal", message: mask(messageOf(error)) };

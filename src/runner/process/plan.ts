@@ -12,7 +12,7 @@ import {
 } from "../../adapters/tofu/lock-file.ts";
 import { downloadedModules, moduleFolders } from "../../adapters/tofu/modules.ts";
 import { places, seen, showMounts } from "../../adapters/tofu/places.ts";
-import { isInClear, packPlan, type SavedPlan, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
+import { isInClear, packPlan, type PlanBundle, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
 import {
   isConfiguredOnce,
   seemsConfiguredTwice,
@@ -24,27 +24,27 @@ import type { Diagnostic, StatePlace } from "../../core/model/outcome.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { Answers, PlanOrder } from "../messages.ts";
+import type { Answers, RunnerPlanRequest } from "../messages.ts";
 import type { PlanRequest } from "../../ports/runner.ts";
 import { Cancelled, failureOf, isTofuFailure, maskCalls, maskDiagnostics } from "./failures.ts";
 import { ensureWorkspace, init, loadRoot, readSources, rootFolder, writeLockFile, writeModules } from "./init.ts";
-import type { Job } from "./job.ts";
+import type { Task } from "./task.ts";
 import { linkProviders } from "./providers.ts";
 import { openSession, type Session, sessionSecrets } from "./session.ts";
 import { runTofu, type TofuStep } from "./tofu.ts";
 import { collect, readFile } from "./tree.ts";
-import { type Prepared, workingStep } from "./working-step.ts";
+import { type InitResult, workingStep } from "./working-step.ts";
 
 /** `shared` are the providers that run once for the whole plan. */
-type Ready = { prepared: Prepared; shared: ProviderVersion[]; place: StatePlace; warnings: Diagnostic[] };
+type Ready = { initResult: InitResult; shared: ProviderVersion[]; place: StatePlace; warnings: Diagnostic[] };
 
-export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"]> {
-  await using session = await openSession(job, request);
+export async function plan(task: Task, request: RunnerPlanRequest): Promise<Answers["plan"]> {
+  await using session = await openSession(task, request);
   let location: string | undefined;
   let isSharing = false;
   try {
     const ready = await prepare(session, request);
-    const { prepared, shared } = ready;
+    const { initResult, shared } = ready;
     isSharing = shared.length > 0;
     location = ready.place.location;
     const { warnings, ...made } = await makePlan(session, ready, request);
@@ -53,10 +53,12 @@ export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"
     return {
       state: "planned",
       json: made.json,
-      saved: packPlan({ format: 1, ...prepared, ...made, clusterEndpoints: session.proxy.clusterEndpoints() }),
-      lockFile: prepared.lockFile,
-      providers: Object.fromEntries(parseLockFile(prepared.lockFile).map(({ address, version }) => [address, version])),
-      modules: downloadedModules(prepared.modules),
+      saved: packPlan({ format: 1, ...initResult, ...made, clusterEndpoints: session.proxy.clusterEndpoints() }),
+      lockFile: initResult.lockFile,
+      providers: Object.fromEntries(
+        parseLockFile(initResult.lockFile).map(({ address, version }) => [address, version]),
+      ),
+      modules: downloadedModules(initResult.modules),
       stateLocation: location,
       statePlace: ready.place,
       exposedTokens: session.proxy.secrets(),
@@ -68,12 +70,12 @@ export async function plan(job: Job, request: PlanOrder): Promise<Answers["plan"
     if (isSharing && isTofuFailure(error)) return { state: "unconfirmed" };
     const mask = masker(sessionSecrets(session));
     const calls = maskCalls(session.proxy.calls(), mask);
-    return { state: "failed", failure: failureOf(error, job.setup, mask), stateLocation: location, calls };
+    return { state: "failed", failure: failureOf(error, task.setup, mask), stateLocation: location, calls };
   }
 }
 
 /** All that is reported of the backend, the providers and the modules is read here, before the plan's programs run. */
-async function prepare(session: Session, request: PlanOrder): Promise<Ready> {
+async function prepare(session: Session, request: RunnerPlanRequest): Promise<Ready> {
   const { sandbox } = session;
   const earlier = request.reuse && unpackPlan(request.reuse);
   const localState = await loadRoot(session);
@@ -93,9 +95,10 @@ async function prepare(session: Session, request: PlanOrder): Promise<Ready> {
   const modules = await collectModules(session);
   const sources = await readSources(session, [".", ...moduleFolders(modules)]);
   const backends = [...backendsNamed(sources), ...(backend ? [backend.type] : [])];
+  const large = session.clouds.flatMap(({ providers }) => providers.large);
   return {
-    prepared: { backend, backends, lockFile, modules, usesEncryption: namesEncryption(sources) },
-    shared: request.isPlain || seemsConfiguredTwice(sources) ? [] : sharable(locked),
+    initResult: { backend, backends, lockFile, modules, usesEncryption: namesEncryption(sources) },
+    shared: request.isPlain || seemsConfiguredTwice(sources, large) ? [] : sharable(locked, large),
     place,
     warnings,
   };
@@ -103,17 +106,18 @@ async function prepare(session: Session, request: PlanOrder): Promise<Ready> {
 
 async function makePlan(
   session: Session,
-  { prepared, shared, warnings }: Ready,
+  { initResult, shared, warnings }: Ready,
   request: PlanRequest,
-): Promise<Pick<SavedPlan, "planFile" | "json" | "written" | "removed"> & Pick<Ready, "warnings">> {
+): Promise<Pick<PlanBundle, "planFile" | "json" | "written" | "removed"> & Pick<Ready, "warnings">> {
   const { sandbox, target } = session;
-  const plain = await workingStep(session, prepared, "plan");
+  const plain = await workingStep(session, initResult, "plan");
   const step = { ...plain, wrapper: sharingWrapper(shared, plain.grant.variables) };
   const identity = await sandbox.call("identify", join(rootFolder(session), ".terraform"));
   const before = await sandbox.call("list", places.files);
-  const locked = parseLockFile(prepared.lockFile);
+  const locked = parseLockFile(initResult.lockFile);
   const providers = locked.map(({ address }) => address);
-  const args = planCommand(target.root, seen.planFile, { ...request, providers });
+  const patient = session.clouds.flatMap((cloud) => cloud.providers.patient);
+  const args = planCommand(target.root, seen.planFile, { ...request, providers, patient });
   const log = openWarningLog();
   await runTofu(session, { ...step, args, onWarning: log.add });
 
@@ -156,7 +160,7 @@ async function collectModules(session: Session): Promise<Entry[]> {
 async function changesSince(
   session: Session,
   before: readonly Listed[],
-): Promise<Pick<SavedPlan, "written" | "removed">> {
+): Promise<Pick<PlanBundle, "written" | "removed">> {
   const after = await session.sandbox.call("list", places.files);
   const stamps = new Map(before.map(({ path, stamp }) => [path, stamp]));
   const remaining = new Set(after.map(({ path }) => path));

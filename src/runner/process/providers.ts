@@ -5,13 +5,13 @@ import { initCommand } from "../../adapters/tofu/commands.ts";
 import { registries } from "../../adapters/tofu/engine.ts";
 import { cliConfig } from "../../adapters/tofu/environment.ts";
 import {
-  type LockedProvider,
   lockedForCache,
+  type LockedProvider,
   lockFileName,
-  type ProviderVersion,
   parseLockFile,
+  type ProviderVersion,
 } from "../../adapters/tofu/lock-file.ts";
-import { isSameVersion, listPackages, type ProviderPackage, packagePath } from "../../adapters/tofu/packages.ts";
+import { isSameVersion, listPackages, packagePath, type ProviderPackage } from "../../adapters/tofu/packages.ts";
 import { cleanMounts, places, seen } from "../../adapters/tofu/places.ts";
 import {
   cachedHashes,
@@ -116,7 +116,7 @@ async function fetchPackage(session: Session, provider: ProviderVersion): Promis
     args: initCommand(target.engine, { varFiles: [], backendConfig: [] }),
     cwd: seen.clean,
     mounts: cleanMounts,
-    grant: { phase: "init", variables: {}, hosts: setup.operator.allow_hosts },
+    grant: { phase: "init", providers: [], variables: {}, hosts: setup.operator.allow_hosts },
   });
 
   const entry = parseLockFile(await readText(session, places.clean, lockFileName)).find((each) =>

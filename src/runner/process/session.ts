@@ -5,14 +5,14 @@ import { proxyPort } from "../../adapters/sandbox/inside/layout.ts";
 import { encryptionSetting } from "../../adapters/tofu/encryption.ts";
 import { thriftSettings, tofuEnvironment } from "../../adapters/tofu/environment.ts";
 import { places, seen } from "../../adapters/tofu/places.ts";
-import { type Grant, grantFor, type RootUse, secretsOf } from "../../core/egress/grant.ts";
+import { grantFor, type RootUse, type SandboxGrant } from "../../core/egress/grant.ts";
 import { parseEndpoint } from "../../core/egress/hosts.ts";
-import type { RootOrder } from "../messages.ts";
 import type { Target } from "../../ports/runner.ts";
-import type { Job } from "./job.ts";
+import type { RootRequest } from "../messages.ts";
+import type { Task } from "./task.ts";
 
 /** A job on one root, with its proxy. */
-export type Session = Job & {
+export type Session = Task & {
   target: Target;
   proxy: Proxy;
   /** The ports inside that already lead to an allowed port of the server's loopback. */
@@ -23,46 +23,53 @@ type ProxyHooks = Pick<Parameters<typeof startProxy>[0], "clusterEndpoints" | "o
 
 /** Disposing of it frees the lock that a stopped plan left on a new root's state. */
 export async function openSession(
-  job: Job,
-  { target, authority }: RootOrder,
+  task: Task,
+  { target, authority }: RootRequest,
   hooks: ProxyHooks = {},
 ): Promise<Session & AsyncDisposable> {
-  const { sandbox, socketPath, setup } = job;
+  const { sandbox, socketPath, setup, clouds } = task;
   await sandbox.call("write", places.config, [
     fileEntry(basename(seen.authority), authority.caPem),
     fileEntry(basename(seen.cliConfig), ""),
   ]);
-  const proxy = await startProxy({ socketPath, authority, env: setup.env, gitToken: target.gitToken, ...hooks });
-  return { ...job, target, proxy, relayed: new Set(), [Symbol.asyncDispose]: () => proxy.close() };
+  const proxy = await startProxy({
+    socketPath,
+    authority,
+    clouds,
+    env: setup.env,
+    gitToken: target.gitToken,
+    ...hooks,
+  });
+  return { ...task, target, proxy, relayed: new Set(), [Symbol.asyncDispose]: () => proxy.close() };
 }
 
-export function grantOf({ setup, target }: Session, use: Omit<RootUse, "env">): Grant {
+export function grantOf({ setup, target }: Session, use: Omit<RootUse, "env">): SandboxGrant {
   return grantFor(setup.operator, target.grantee, { ...use, env: setup.env });
 }
 
 /** Puts a grant in force for the next step, and returns that step's environment. */
-export async function enterGrant(session: Session, grant: Grant): Promise<Record<string, string>> {
+export async function enterGrant(session: Session, grant: SandboxGrant): Promise<Record<string, string>> {
   session.proxy.setGrant(grant);
   await relayLoopback(session, grant.hosts);
   return {
     ...thriftSettings(session.setup.operator.limits.memory_mb),
     ...grant.variables,
-    ...tofuEnvironment(await session.proxy.sandboxToken(), session.target.gitToken),
+    ...(await session.proxy.sandboxEnv()),
+    ...tofuEnvironment(session.target.gitToken),
   };
 }
 
 /** The variable that puts the plan file under leadline's key, where the root or a binding sets up encryption. */
-export async function encryptionOf({ variables }: Grant, isNamedByRoot: boolean): Promise<{ TF_ENCRYPTION?: string }> {
+export async function encryptionOf(
+  { variables }: SandboxGrant,
+  isNamedByRoot: boolean,
+): Promise<{ TF_ENCRYPTION?: string }> {
   const bound = variables.TF_ENCRYPTION;
   return bound || isNamedByRoot ? { TF_ENCRYPTION: await encryptionSetting(bound) } : {};
 }
 
 export function sessionSecrets({ setup, target, proxy }: Session): string[] {
-  return [
-    ...secretsOf(setup.operator, setup.env),
-    ...proxy.secrets(),
-    ...(target.gitToken ? [target.gitToken.token] : []),
-  ];
+  return [...setup.secrets, ...proxy.secrets(), ...(target.gitToken ? [target.gitToken.token] : [])];
 }
 
 /** Go sends nothing for loopback to a proxy, so an allowed port there needs a twin inside. The proxy still judges it. */

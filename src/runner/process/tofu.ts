@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Mount } from "../../adapters/sandbox/arguments.ts";
 import { diagnosticOf, parseEvent, type TofuEvent } from "../../adapters/tofu/events.ts";
 import { commonMounts } from "../../adapters/tofu/places.ts";
-import type { Grant } from "../../core/egress/grant.ts";
+import type { SandboxGrant } from "../../core/egress/grant.ts";
 import type { Diagnostic } from "../../core/model/outcome.ts";
 import { limitPassed, StepFailed } from "./failures.ts";
 import { enterGrant, type Session } from "./session.ts";
@@ -15,7 +15,7 @@ export type TofuStep = {
   wrapper?: string[];
   cwd: string;
   mounts: Mount[];
-  grant: Grant;
+  grant: SandboxGrant;
   env?: Record<string, string>;
   /** Called when nothing is left to do but start tofu. */
   onStart?: () => void;

@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { heldLocks } from "../../adapters/store/locks.ts";
 import { readRecord } from "../../adapters/store/pulls.ts";
-import { expectationOf } from "../../core/checks/expectation/expectation.ts";
-import { mergeExpectations } from "../../core/checks/expectation/merge.ts";
+import { expectationOf, mergeExpectations } from "../../core/checks/expectation.ts";
 import { earlierRoots } from "../../core/gates/root-order.ts";
 import type { ApplyOutcome, ApplyProgress, Failure } from "../../core/model/outcome.ts";
-import { type PullRecord, type RootRecord, rootNamed, withRoot } from "../../core/model/record.ts";
+import { type PullRecord, rootNamed, type RootRecord, withRoot } from "../../core/model/record.ts";
 import type { Attempt, RunRoot } from "../../core/model/run.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
 import { outdate } from "../../core/record/reconcile.ts";
@@ -27,10 +26,10 @@ import {
   readExpectation,
   type SavedPlan,
 } from "../vault.ts";
+import { storedExpectation, verifyRoot } from "../verify/verify-root.ts";
 import type { Look } from "./look.ts";
 import type { Runnable } from "./prepare.ts";
 import { maskedProgress, type ProgressDisplay } from "./progress.ts";
-import { storedExpectation, verifyRoot } from "../verify/verify-root.ts";
 
 /** A worker that was frozen for longer must not start tofu, since its root may have been handed on by the end. */
 const startWithinMs = 60_000;
@@ -170,7 +169,7 @@ async function noteOutcome(
   const record = await recordOf(job);
   const entry = rootNamed(record, attempt.rootName);
   const earlier = await readExpectation(job, entry);
-  const latest = expectationOf(openPlan(job, plan), { pending, apply: outcome });
+  const latest = expectationOf(job.clouds, openPlan(job, plan), { pending, apply: outcome });
   const applied: RootRecord = {
     ...entry,
     shown: entry.shown.map((shown) => ({ ...shown, wasApplied: true })),
@@ -205,7 +204,7 @@ async function noteOutcome(
     secrets: {
       ...keepPlan(attempt.rootName, null),
       ...keepAttempt({ pending, outcome }),
-      ...keepExpectation(attempt.rootName, earlier ? mergeExpectations(earlier, latest) : latest),
+      ...keepExpectation(attempt.rootName, earlier ? mergeExpectations(job.clouds, earlier, latest) : latest),
     },
   };
 }

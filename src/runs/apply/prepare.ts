@@ -40,7 +40,7 @@ export async function usablePlan(job: Job, look: Look, pools: string[] | undefin
 
   const saved = await readPlan(job, entry);
   if (!saved) return undefined;
-  const stage: Stage = pools ? planStage(openPlan(job, saved), pools, root.dir) : { kind: "whole" };
+  const stage: Stage = pools ? planStage(job.clouds, openPlan(job, saved), pools, root.dir) : { kind: "whole" };
   // tofu refuses a saved plan whose state has moved, but a stage runs a new one.
   return stage.kind === "narrow" && !isFresh ? undefined : { saved, stage };
 }
@@ -104,7 +104,7 @@ async function narrowed(
     const next = paragraphs([instead, narrow.error]);
     throw new UserError(md`That part of the plan could not be planned by itself.`, { next });
   }
-  const objections = judgeStage(stage, full, narrow.plan);
+  const objections = judgeStage(job.clouds, stage, full, narrow.plan);
   if (objections.length > 0) {
     const next = paragraphs([instead, bullets(objections.slice(0, 10))]);
     throw new UserError(md`That part of the plan cannot be applied by itself.`, { next });

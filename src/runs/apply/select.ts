@@ -86,7 +86,7 @@ async function poolsByRoot(
     secrets: all.flatMap(({ secrets }) => secrets),
   };
   const isIn = (plan: Plan, name: string): boolean =>
-    pickPools(together, [name]).some(({ change }) => plan.changes.includes(change));
+    pickPools(job.clouds, together, [name]).some(({ change }) => plan.changes.includes(change));
   const chosen = [...plans].map(([entry, plan]) => [entry, names.filter((name) => isIn(plan, name))] as const);
   return new Map(chosen.filter(([, own]) => own.length > 0));
 }

@@ -1,16 +1,15 @@
-import { googleAccess } from "../../adapters/gcp/access.ts";
 import { rediscoverRoot } from "../../adapters/repo-files/discover.ts";
 import type { GitToken, Grantee } from "../../core/egress/grant.ts";
-import type { GoogleAccess } from "../../core/model/cloud.ts";
 import type { Root } from "../../core/model/root.ts";
 import { declaredVersions } from "../../core/roots/discovery.ts";
 import { pickEngine } from "../../core/roots/engine.ts";
 import { rootFinder } from "../../core/roots/reached.ts";
+import type { BoundCloud } from "../../ports/cloud.ts";
 import type { Target } from "../../ports/runner.ts";
-import { exportFiles, type Files } from "./files.ts";
 import type { RecipeServices } from "../job.ts";
 import type { Source } from "../pull/view.ts";
 import type { Rules } from "../rules.ts";
+import { exportFiles, type Files } from "./files.ts";
 
 export type Checkout = Files & { source: Source };
 
@@ -33,12 +32,10 @@ export async function targetOf(services: RecipeServices, checkout: Checkout, roo
   return { treeDir, root, engine, grantee: await granteeOf(services, rules, root), gitToken };
 }
 
-export async function cloudAccess(
-  services: RecipeServices,
-  rules: Rules,
-  root: Root,
-): Promise<GoogleAccess | undefined> {
-  return googleAccess(services.operator, await granteeOf(services, rules, root), services.env);
+export async function cloudsOf(services: RecipeServices, rules: Rules, root: Root): Promise<BoundCloud[]> {
+  const { clouds, operator, env } = services;
+  const grantee = await granteeOf(services, rules, root);
+  return clouds.map((cloud) => ({ ...cloud, readAs: cloud.access(operator, grantee, env) }));
 }
 
 async function granteeOf({ forge }: RecipeServices, { repository }: Rules, root: Root): Promise<Grantee> {

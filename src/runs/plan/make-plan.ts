@@ -1,18 +1,17 @@
-import { readLiveFacts } from "../../adapters/gcp/plan-facts.ts";
 import type { Planned } from "../../core/model/outcome.ts";
 import type { Root } from "../../core/model/root.ts";
-import { liveNeeds } from "../../core/plan/live.ts";
 import { masker } from "../../core/plan/mask.ts";
 import type { Plan } from "../../core/plan/plan.ts";
 import type { StatePlaces } from "../../core/plan/state-move.ts";
 import { failureText } from "../../core/report/failure.ts";
-import { type Summary, summarize } from "../../core/report/plan/summary.ts";
+import type { Summary } from "../../core/report/plan/schema.ts";
+import { summarize } from "../../core/report/plan/summary.ts";
 import { declaredVersions } from "../../core/roots/discovery.ts";
 import { paragraphs } from "../../core/text/blocks.ts";
 import { join, md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { PlanRequest } from "../../ports/runner.ts";
-import { type Checkout, cloudAccess, targetOf } from "../checkout/checkout.ts";
+import { type Checkout, cloudsOf, targetOf } from "../checkout/checkout.ts";
 import type { RecipeServices } from "../job.ts";
 import type { Source } from "../pull/view.ts";
 import { openPlan, type SavedPlan } from "../vault.ts";
@@ -73,11 +72,10 @@ export async function summaryOf(
   plan: Plan,
   statePlaces?: StatePlaces,
 ): Promise<Summary> {
-  const access = await cloudAccess(services, source.rules, root);
+  const clouds = await cloudsOf(services, source.rules, root);
+  const summarizers = await Promise.all(clouds.map((cloud) => cloud.summarizer(plan, cloud.readAs)));
   const isNew = !source.before.roots.some(({ name }) => name === root.name);
-  return summarize(plan, {
-    live: access && (await readLiveFacts(liveNeeds(plan), access)),
-    ownMembers: access?.members,
+  return summarize(summarizers, plan, {
     statePlaces,
     versions: {
       before: isNew ? undefined : declaredVersions(source.before, root),

@@ -10,7 +10,7 @@ import type { Showing } from "../../core/record/showing.ts";
 import { isDone } from "../../core/record/standing.ts";
 import { blockedNotes } from "../../core/report/failure.ts";
 import { differenceNotes, lockWarnings } from "../../core/report/plan-notes.ts";
-import type { RootReport } from "../../core/report/plan/comment.ts";
+import type { RootReport } from "../../core/report/plan/schema.ts";
 import { toStatus } from "../../core/report/statuses.ts";
 import { md } from "../../core/text/text.ts";
 import { type Checkout, checkOut } from "../checkout/checkout.ts";

@@ -4,8 +4,7 @@ import { maskerFor } from "../../core/plan/mask.ts";
 import type { Plan } from "../../core/plan/plan.ts";
 import { failureText } from "../../core/report/failure.ts";
 import { summaryJson } from "../../core/report/plan/json.ts";
-import type { Summary } from "../../core/report/plan/summary.ts";
-import { decode } from "../../core/text/decode.ts";
+import type { Summary } from "../../core/report/plan/schema.ts";
 import { join, prose } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { exportFiles } from "../checkout/files.ts";
@@ -31,7 +30,10 @@ export async function checkPolicies(
     if (!(error instanceof UserError)) throw error;
     return { state: "failed", reason: join([error.reason, error.next], " ") };
   }
-  const input = JSON.stringify({ ...(JSON.parse(decode(json)) as object), leadline: summaryJson(summary) });
+  const input = JSON.stringify({
+    ...(JSON.parse(new TextDecoder().decode(json)) as object),
+    leadline: summaryJson(summary),
+  });
   const outcome = await services.runner.checkPolicies({ treeDir, policyDirs, input });
   const mask = maskerFor(plan);
   if (outcome.state === "failed") {

@@ -3,8 +3,7 @@ import { fingerprint } from "../../core/fingerprint/fingerprint.ts";
 import { isHeld } from "../../core/model/lock.ts";
 import { isSamePull } from "../../core/model/pull.ts";
 import type { PlanRecord, RootRecord } from "../../core/model/record.ts";
-import { iamType } from "../../core/plan/access/holders.ts";
-import { counts, hasChanges, writes } from "../../core/plan/plan.ts";
+import { counts, hasChanges } from "../../core/plan/plan.ts";
 import type { Job } from "../job.ts";
 import { currentLocks } from "../pull/locks.ts";
 import type { MadePlan } from "./make-plan.ts";
@@ -23,13 +22,11 @@ export async function recordPlan(
   const lock = stateLocation === undefined ? undefined : (await currentLocks(job, [stateLocation])).get(stateLocation);
   const record: PlanRecord = {
     ...details,
-    fingerprint: fingerprint(plan, made, job.keys.planIds),
+    fingerprint: fingerprint(job.clouds, plan, made, job.keys.planIds),
     tree,
     hasChanges: hasChanges(plan),
     counts: counts(plan),
-    writesAuthoritativeAccess: plan.changes.some(
-      (change) => writes(change) && (iamType(change)?.form ?? "member") !== "member",
-    ),
+    writesAuthoritativeAccess: job.clouds.some((cloud) => cloud.needsFreshPlan(plan)),
     stateLocation,
     lockedBy: isHeld(lock) && !isSamePull(lock.holder, job.run.ref) ? lock.holder : undefined,
     lockFile,

@@ -1,21 +1,21 @@
-import type { Expectation } from "../../core/checks/expectation/expectation.ts";
-import type { Drift } from "../../core/checks/facts.ts";
+import type { Drift } from "../../core/checks/check.ts";
+import type { Expectation } from "../../core/checks/expectation.ts";
 import { judgeVerification } from "../../core/checks/judge.ts";
 import type { Verification } from "../../core/checks/verification.ts";
 import type { ApplyOutcome } from "../../core/model/outcome.ts";
 import type { RootRecord } from "../../core/model/record.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
-import { poolChanges } from "../../core/plan/pools/changes.ts";
+import { changingPools } from "../../core/stage/pick-pools.ts";
 import { md, prose } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { checkOut, cloudAccess } from "../checkout/checkout.ts";
+import { checkOut, cloudsOf } from "../checkout/checkout.ts";
 import type { Effects, Job } from "../job.ts";
 import { makePlan } from "../plan/make-plan.ts";
 import { recordPlan } from "../plan/record-plan.ts";
 import { plannedSource } from "../pull/planned-source.ts";
 import type { View } from "../pull/view.ts";
 import { keepPlan, readExpectation } from "../vault.ts";
-import { observeCloud } from "./observe.ts";
+import { observeClouds } from "./observe.ts";
 
 export type Verified = { entry: RootRecord; verification: Verification; secrets: Effects["secrets"] };
 
@@ -31,10 +31,10 @@ type Replanned = { entry: RootRecord; drift: Drift; secrets?: Effects["secrets"]
 /** Reads the cloud and plans again, side by side. The fresh plan becomes the root's plan. */
 export async function verifyRoot(job: Job, view: View, last: RootRecord, subject: Subject): Promise<Verified> {
   const { expectation, apply, signal } = subject;
-  const access = await cloudAccess(job, view.rules, last.root);
+  const clouds = await cloudsOf(job, view.rules, last.root);
   const deadlineMs = job.operator.limits.verify_minutes * 60_000;
   const [observed, { entry, drift, secrets }] = await Promise.all([
-    observeCloud(expectation, access, { deadlineMs, signal }),
+    observeClouds(clouds, expectation, { deadlineMs, signal }),
     replan(job, view, last, subject).catch((error: unknown): Replanned => {
       if (!(error instanceof UserError)) throw error;
       return { entry: last, drift: { state: "failed", reason: error.reason } };
@@ -42,7 +42,7 @@ export async function verifyRoot(job: Job, view: View, last: RootRecord, subject
   ]);
   signal?.throwIfAborted();
 
-  const verification = judgeVerification({ expectation, observed, drift, apply: apply?.outcome });
+  const verification = judgeVerification(clouds, { expectation, observed, drift, apply: apply?.outcome });
   const { outcome, headline } = verification;
   // After a rebase, what this found is about the new head.
   const head = drift.state === "planned" ? entry.tried?.head : undefined;
@@ -77,12 +77,12 @@ async function replan(
 
   await using checkout = await checkOut(job, source);
   const pins = apply ? { reuse: apply.saved } : { lockFile: last?.tree === source.tree ? last.lockFile : undefined };
-  const made = await makePlan(job, checkout, root, { ...pins, signal, secrets: expectation.secrets });
+  const made = await makePlan(job, checkout, root, { ...pins, signal, secrets: expectation.common.secrets });
   if (made.state === "failed")
     return { entry, drift: { state: "failed", reason: prose(made.error.plain.slice(0, 400)) } };
 
   const mask = maskerFor(made.plan);
-  const pools = poolChanges(made.plan).map(({ label }) => mask(label));
+  const pools = changingPools(job.clouds, made.plan).map(({ label }) => mask(label));
   const planned = await recordPlan(job, entry, made, { head, base, tree: source.tree, pools });
   return {
     entry: planned,

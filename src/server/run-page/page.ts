@@ -1,4 +1,4 @@
-import { duration } from "../../core/checks/duration.ts";
+import { duration } from "../../core/text/duration.ts";
 import { shortId, shortSha } from "../../core/model/record.ts";
 import type { RunRoot } from "../../core/model/run.ts";
 import { empty, join, md, series, visible } from "../../core/text/text.ts";

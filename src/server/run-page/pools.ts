@@ -1,5 +1,4 @@
-import type { PoolRow } from "../../core/checks/verification.ts";
-import { total } from "../../core/checks/zones.ts";
+import { type PoolRow, total } from "../../core/checks/verification.ts";
 import { counted, visible } from "../../core/text/text.ts";
 import { type Content, type Html, html } from "../html/html.ts";
 import { markdown } from "../html/markdown.ts";

@@ -1,6 +1,5 @@
 import { grouped } from "../../core/plan/warnings.ts";
-import type { RootReport } from "../../core/report/plan/comment.ts";
-import type { Summary } from "../../core/report/plan/summary.ts";
+import type { RootReport, Summary } from "../../core/report/plan/schema.ts";
 import { iconOf } from "../../core/report/plan/summary-text.ts";
 import { bullets, lines, paragraphs } from "../../core/text/blocks.ts";
 import { empty, md, type Text } from "../../core/text/text.ts";

@@ -1,4 +1,4 @@
-import { duration } from "../../core/checks/duration.ts";
+import { duration } from "../../core/text/duration.ts";
 import type { ResourceResult } from "../../core/model/outcome.ts";
 import type { RunRoot } from "../../core/model/run.ts";
 import { visible } from "../../core/text/text.ts";

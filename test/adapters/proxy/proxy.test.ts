@@ -19,7 +19,7 @@ describe("Google", () => {
 
   test("a read gets the real token, which the sandbox never holds, and is recorded without its query", async () => {
     const { call, google, proxy } = await proxyRig({});
-    const token = await proxy.sandboxToken();
+    const token = (await proxy.sandboxEnv()).GOOGLE_OAUTH_ACCESS_TOKEN;
     const reply = await call(`GET ${pools}?alt=json`, { headers: { authorization: `Bearer ${token}` } });
 
     expect(reply.status).toBe(200);
@@ -245,10 +245,16 @@ describe("expose_token", () => {
     return { ca: authority.caPem, ...(await listener(undefined, (answer) => https.createServer(certificate, answer))) };
   }
 
+  test("a connection to Google is still read, and is no tunnel", async () => {
+    const { call, proxy } = await proxyRig({ binding: { expose_token: true } });
+    await call(`GET ${pools}`);
+    expect(proxy.calls()).toMatchObject([{ method: "GET", status: 200 }]);
+  });
+
   test("the sandbox gets the real token, and a tunnel that ends with the grant", async () => {
     const { host, ca, seen } = await cluster();
     const { call, connect, proxy } = await proxyRig({ binding: { expose_token: true }, hosts: [host] });
-    expect(await proxy.sandboxToken()).toBe("server-token");
+    expect((await proxy.sandboxEnv()).GOOGLE_OAUTH_ACCESS_TOKEN).toBe("server-token");
     expect(proxy.secrets()).toEqual(["server-token"]);
     expect(await call(`GET https://${host}/version`, { ca })).toMatchObject({ status: 200 });
     expect(seen).toHaveLength(1);

@@ -29,7 +29,7 @@ async function tofuRig(hcl) {
       HTTPS_PROXY: `http://${address}`,
       GCE_METADATA_HOST: address,
       SSL_CERT_FILE: join(cwd, "ca.pem"),
-      GOOGLE_OAUTH_ACCESS_TOKEN: await rig.proxy.sandboxToken(),
+      GOOGLE_OAUTH_ACCESS_TOKEN: (await rig.proxy.sandboxEnv()).GOOGLE_OAUTH_ACCESS_TOKEN,
     };
     const options = { cwd, env, extendEnv: false, reject: false, all: true, timeout: 30_000 };
     const { all, exitCode } = await execa(tofu, [phase, "-no-color", "-input=false", ...args], options);

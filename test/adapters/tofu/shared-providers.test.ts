@@ -1,5 +1,6 @@
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { gcp } from "../../../src/clouds/gcp/index.ts";
 import { packagePath } from "../../../src/adapters/tofu/packages.ts";
 import {
   isConfiguredOnce,
@@ -15,7 +16,9 @@ const beta = { address: "registry.opentofu.org/hashicorp/google-beta", version: 
 
 test("only Google's own providers are shared", () => {
   const others = ["example.com/hashicorp/google", "registry.opentofu.org/acme/google"];
-  expect(sharable([google, beta, ...others.map((address) => ({ address, version: "1.0.0" }))])).toEqual([google, beta]);
+  expect(
+    sharable([google, beta, ...others.map((address) => ({ address, version: "1.0.0" }))], gcp.providers.large),
+  ).toEqual([google, beta]);
 });
 
 test.each([
@@ -37,7 +40,7 @@ test.each([
   { source: 'provider "google" {}\n  provider google {\n alias = "b"\n}', want: true },
   { source: 'provider "google" {}\nprovider "google-workspace" {}', want: false },
 ])("the hint for $source", ({ source, want }) => {
-  expect(seemsConfiguredTwice(source)).toBe(want);
+  expect(seemsConfiguredTwice(source, gcp.providers.large)).toBe(want);
 });
 
 test("a variable that a shell would drop turns sharing off", () => {

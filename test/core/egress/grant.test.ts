@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { operatorSchema } from "../../../src/core/config/operator.ts";
+import { googleGrant } from "../../../src/clouds/gcp/broker/grant.ts";
+import { clouds, operatorSchema } from "../../../src/clouds/index.ts";
 import { grantFor, secretsOf } from "../../../src/core/egress/grant.ts";
 
 const env = { READ: "read-secret", WRITE: "write-secret", OTHER: "unbound" };
@@ -37,7 +38,7 @@ test.each([
   },
   { name: "a gcs backend", providers: [], backends: ["gcs"], want: true },
 ])("Google credentials for $name: $want", ({ credentials, want, ...use }) => {
-  expect(grant(credentials, use).google !== undefined).toBe(want);
+  expect(googleGrant(grant(credentials, use)) !== undefined).toBe(want);
 });
 
 test("the first matching binding gives each phase its identity, and init no real token", () => {
@@ -46,7 +47,7 @@ test("the first matching binding gives each phase its identity, and init no real
     gcp({ plan_as: "p@a.test", apply_as: "a@a.test", expose_token: true }),
     gcp(),
   ];
-  expect(["init", "plan", "apply"].map((phase) => grant(credentials, { phase }).google)).toEqual([
+  expect(["init", "plan", "apply"].map((phase) => googleGrant(grant(credentials, { phase })))).toEqual([
     { serviceAccount: "p@a.test", scope: {}, isStorageOnly: true, exposeToken: false },
     { serviceAccount: "p@a.test", scope: {}, isStorageOnly: false, exposeToken: true },
     { serviceAccount: "a@a.test", scope: {}, isStorageOnly: false, exposeToken: true },
@@ -96,7 +97,7 @@ test("a binding's hosts go only where the binding does", () => {
 
 test("every bound value is a secret, and so is the server's token", () => {
   const operator = operatorSchema.parse({ credentials: [{ ...dns, ...values }] });
-  expect(secretsOf(operator, { ...env, GOOGLE_OAUTH_ACCESS_TOKEN: "own" })).toEqual([
+  expect(secretsOf(operator, { ...env, GOOGLE_OAUTH_ACCESS_TOKEN: "own" }, clouds)).toEqual([
     "read-secret",
     "write-secret",
     "own",

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { googleGrant } from "../../../src/clouds/gcp/broker/grant.ts";
 import { parseEndpoint } from "../../../src/core/egress/hosts.ts";
 import { judgeConnection } from "../../../src/core/egress/policy.ts";
 import { emptyState, grantWith, lockInfo, upload } from "../../support/proxy.ts";
@@ -267,10 +268,12 @@ test.each([
   { authority: "10.0.0.2", isExposed: true, want: "tunnel" },
   { authority: "10.0.0.2", isExposed: false, want: "inspect" },
   { authority: "api.example.com", isExposed: true, want: "inspect" },
-  { authority: "compute.googleapis.com", isExposed: true, want: "inspect" },
 ])("a connection to $authority, with expose_token $isExposed: $want", ({ authority, isExposed, want }) => {
   const grant = grantWith({ binding: { expose_token: isExposed }, hosts: ["10.0.0.2", "api.example.com"] });
   const clusters = ["34.1.2.3", "gke-1.europe-west1.gke.goog"];
-  const verdict = judgeConnection({ grant, clusters }, parseEndpoint(authority, 443));
+  const verdict = judgeConnection(
+    { grant, clusters, isTokenExposed: googleGrant(grant).exposeToken },
+    parseEndpoint(authority, 443),
+  );
   expect(verdict.setting ?? verdict).toBe(want);
 });

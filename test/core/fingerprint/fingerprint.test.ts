@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { uncovered } from "../../../src/core/fingerprint/coverage.ts";
-import { fingerprint } from "../../../src/core/fingerprint/fingerprint.ts";
 import { explainMismatch } from "../../../src/core/fingerprint/mismatch.ts";
 import { fixtureJson, planOf, resourceChange as change } from "../../support/plan-builder.ts";
+import { fingerprint } from "../../support/clouds.ts";
 
 const key = new Uint8Array(32).fill(7);
 const inputs = { providers: { google: "7.33.0" }, modules: { vpc: { source: "x", digest: "a" } } };

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { expectationOf } from "../../../src/core/checks/expectation/expectation.ts";
 import { md } from "../../../src/core/text/text.ts";
 import {
   applyOf,
@@ -12,6 +11,7 @@ import {
   startScene,
   updated,
 } from "../../support/verification.ts";
+import { expectationOf } from "../../support/clouds.ts";
 
 const pool = created("green").address;
 const bucket = change("google_storage_bucket.logs", "create", null, { name: "logs", project: "acme" });

@@ -1,5 +1,5 @@
-import { clip } from "../../checks/clip.ts";
-import { duration } from "../../checks/duration.ts";
+import { clip } from "../../text/clip.ts";
+import { duration } from "../../text/duration.ts";
 import { type ApplyRecord, isGreen, type Verification } from "../../checks/verification.ts";
 import { paragraphs, table } from "../../text/blocks.ts";
 import { maxCommentBytes } from "../../text/marker.ts";

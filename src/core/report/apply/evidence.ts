@@ -1,4 +1,4 @@
-import { atMost } from "../../checks/clip.ts";
+import { atMost } from "../../text/clip.ts";
 import type { CheckResult, Outcome, PoolRow, Verification } from "../../checks/verification.ts";
 import { bullets, lines, paragraphs, table } from "../../text/blocks.ts";
 import { counted, empty, join, md, own, type Text } from "../../text/text.ts";

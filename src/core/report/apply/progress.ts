@@ -1,8 +1,8 @@
 import type { ApplyProgress } from "../../model/outcome.ts";
 import { bullets, paragraphs } from "../../text/blocks.ts";
 import { empty, md, own, type Text } from "../../text/text.ts";
-import { duration } from "../../checks/duration.ts";
-import { atMost, clip } from "../../checks/clip.ts";
+import { duration } from "../../text/duration.ts";
+import { atMost, clip } from "../../text/clip.ts";
 
 export type Progress = ApplyProgress & {
   root: string;

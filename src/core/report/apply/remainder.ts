@@ -1,4 +1,4 @@
-import { clip } from "../../checks/clip.ts";
+import { clip } from "../../text/clip.ts";
 import type { RootRecord } from "../../model/record.ts";
 import { md, series, type Text } from "../../text/text.ts";
 

@@ -1,22 +1,16 @@
 import type { Counts } from "../../plan/plan.ts";
 import { grouped } from "../../plan/warnings.ts";
 import { fence, paragraphs, table } from "../../text/blocks.ts";
+import { clip } from "../../text/clip.ts";
 import { maxCommentBytes } from "../../text/marker.ts";
 import { code, counted, empty, join, link, md, own, series, type Text } from "../../text/text.ts";
 import { isDestruction } from "./finding.ts";
 import { type Allowance, fit } from "./fit.ts";
-import { clip, names } from "./phrases.ts";
-import type { Summary } from "./summary.ts";
+import { names } from "./phrases.ts";
+import type { RootReport, Summary } from "./schema.ts";
 import { iconOf, summaryText } from "./summary-text.ts";
 
-type Planned = { state: "planned"; summary: Summary; planId?: string; notes: Text[] };
-
-/** Only a plan that is summarized by itself has no `name`. */
-export type RootReport = { name?: string } & (
-  | Planned
-  | { state: "failed"; error: Text }
-  | { state: "skipped"; reason: Text }
-);
+type Planned = Extract<RootReport, { state: "planned" }>;
 
 export type PlanCommentParts = {
   roots: readonly RootReport[];

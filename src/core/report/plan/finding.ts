@@ -1,7 +1,9 @@
+import { z } from "zod";
+import { textSchema } from "../../text/schema.ts";
 import type { Text } from "../../text/text.ts";
 
 /** Dangers and warnings open the comment. A note is told by its section, and listed for policies to match. */
-type Severity = "danger" | "warning" | "note";
+const severitySchema = z.enum(["danger", "warning", "note"]);
 
 /** Policies match on these ids, so they never change. Findings are listed in this order. */
 export const severities = {
@@ -40,19 +42,21 @@ export const severities = {
   "module-changed": "note",
   "quota-unknown": "note",
   forgotten: "note",
-} as const satisfies Record<string, Severity>;
+} as const satisfies Record<string, z.output<typeof severitySchema>>;
 
 export type FindingId = keyof typeof severities;
 
-/** `address` is masked. It is empty where no resource is concerned. */
-export type Finding = {
-  id: FindingId;
-  severity: Severity;
-  address: string;
-  message: Text;
+export type Finding = z.output<typeof findingSchema>;
+
+export const findingSchema = z.object({
+  id: z.enum(Object.keys(severities) as FindingId[]),
+  severity: severitySchema,
+  /** Masked. It is empty where no resource is concerned. */
+  address: z.string(),
+  message: textSchema,
   /** Where it occurs, if its message leaves that out so that all occurrences can be told as one. May be empty. */
-  place?: string;
-};
+  place: z.string().optional(),
+});
 
 export function finding(id: FindingId, address: string, message: Text): Finding {
   return { id, severity: severities[id], address, message };

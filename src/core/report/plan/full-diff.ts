@@ -1,34 +1,25 @@
-import { iamType } from "../../plan/access/holders.ts";
-import { type AttributeChange, attributeChanges, isUnder } from "../../plan/attributes.ts";
+import type { AttributeChange } from "../../plan/attributes.ts";
 import { maskAddress } from "../../plan/mask.ts";
 import { type Action, type Change, configAddress, type OutputChange } from "../../plan/plan.ts";
 import { textAt } from "../../plan/value.ts";
-import { clip, clipPair } from "./phrases.ts";
-import { shownGrant } from "./shown-grant.ts";
-import type { PlanView } from "./view.ts";
-
-/** Lines for a `diff` fence, about one resource or output, or about the instances of one block. */
-export type DiffEntry = {
-  action: Action;
-  header: string;
-  lines: string[] /** Where instances differ, a line for each. */;
-  instances: string[];
-};
+import { clip } from "../../text/clip.ts";
+import { clipPair } from "./phrases.ts";
+import type { DiffEntry } from "./schema.ts";
+import { isAccess, type PlanView, shownAttributes } from "./view.ts";
 
 type Instance = { change: Change; lines: string[] };
 
 const order: Action[] = ["delete", "replace", "update", "create", "forget", "no-op", "read"];
 const minGroupSize = 3;
-const maxValueLength = 500;
+export const maxValueLength = 500;
 
-export function fullDiff(view: PlanView): DiffEntry[] {
-  const grants = grantLines(view);
+export function fullDiff(view: PlanView, cloudLines: ReadonlyMap<Change, string[]>): DiffEntry[] {
   const instances = view.plan.changes
     .filter(({ action, previousAddress, importing }) => action !== "no-op" || previousAddress || importing)
     .sort((a, b) => order.indexOf(a.action) - order.indexOf(b.action))
     .map((change) => ({
       change,
-      lines: [...(grants.get(change) ?? []), ...attributeLines(shownAttributes(view, change))],
+      lines: [...(cloudLines.get(change) ?? []), ...attributeLines(diffAttributes(view, change))],
     }));
   const groups = Map.groupBy(instances, ({ change }) => `${configAddress(change.address)} ${fate(view, change)}`);
   return [
@@ -37,37 +28,15 @@ export function fullDiff(view: PlanView): DiffEntry[] {
   ];
 }
 
-function shownAttributes(view: PlanView, change: Change): AttributeChange[] {
-  // The id of an IAM resource can name a member who keeps the role through another.
-  if (change.action === "delete" && !iamType(change)) return identity(view, change);
-  if (!["create", "update", "replace"].includes(change.action)) return [];
-  if (!iamType(change)) return view.attributes(change);
-  // Grants have lines of their own, which leave out the members who keep what they have.
-  const grantAttributes = ["role", "member", "members", "condition", "policy_data.bindings"];
-  return view.attributes(change).filter((attribute) => {
-    const isWholePolicy = attribute.path.join() === "policy_data";
-    const isDescription = isUnder(attribute, "condition.description");
-    return isDescription || (!isWholePolicy && !grantAttributes.some((name) => isUnder(attribute, name)));
-  });
+function diffAttributes(view: PlanView, change: Change): AttributeChange[] {
+  // The id of an access resource can name a member who keeps the role through another.
+  if (change.action === "delete" && !isAccess(view, change)) return identity(view, change);
+  return ["create", "update", "replace"].includes(change.action) ? shownAttributes(view, change, "diff") : [];
 }
 
 function identity(view: PlanView, change: Change): AttributeChange[] {
   const id = textAt(view.masked(change, "before"), "id");
   return id === undefined ? [] : [{ path: ["id"], name: "id", before: JSON.stringify(id) }];
-}
-
-function grantLines(view: PlanView): Map<Change, string[]> {
-  const lines = view.access.flatMap(({ target, added, removed }) =>
-    [...removed.map((grant) => ({ sign: "-", grant })), ...added.map((grant) => ({ sign: "+", grant }))].map(
-      ({ sign, grant }) => {
-        const { role, member, condition } = shownGrant(view, target, grant).summary;
-        const when = condition ? ` if ${condition.expression} (${condition.title})` : "";
-        return { change: grant.change, line: clip(`${sign}   ${role}: ${member}${when}`, 2 * maxValueLength) };
-      },
-    ),
-  );
-  const byChange = [...Map.groupBy(lines, ({ change }) => change)];
-  return new Map(byChange.map(([change, own]) => [change, own.map(({ line }) => line)]));
 }
 
 function attributeLines(attributes: readonly AttributeChange[]): string[] {
@@ -130,9 +99,9 @@ function fate(view: PlanView, change: Change): string {
   return [from, adopted, verbs[change.action]].filter(Boolean).join(" and ");
 }
 
-function outputEntry({ mask }: PlanView, output: OutputChange): DiffEntry {
+function outputEntry({ mask, compare }: PlanView, output: OutputChange): DiffEntry {
   const verb = output.action === "create" ? "is added" : output.action === "delete" ? "is removed" : "changes";
-  const attributes = attributeChanges(output, mask).map((attribute) => ({
+  const attributes = compare(output, mask).map((attribute) => ({
     ...attribute,
     name: `value${/^\w/.test(attribute.name) ? "." : ""}${attribute.name}`,
   }));

@@ -1,5 +1,5 @@
 import { placed } from "../../plan/warnings.ts";
-import type { Summary } from "./summary.ts";
+import type { Summary } from "./schema.ts";
 
 /** The public form of a summary: what `summarize --format json` prints, and policies get. */
 export function summaryJson({ counts, hasChanges, projects, replaced, iam, pools, findings }: Summary): object {

@@ -1,15 +1,11 @@
 import type { AttributeChange } from "../../plan/attributes.ts";
 import { hidden } from "../../plan/mask.ts";
 import { unknown } from "../../plan/plan.ts";
+import { clip } from "../../text/clip.ts";
 import { code, counted, join, md, series, type Text } from "../../text/text.ts";
 
 const maxPhrasesInLine = 4;
 const maxValueLength = 80;
-
-/** Cuts a text that is masked already. */
-export function clip(text: string, maxLength = 300): string {
-  return text.length > maxLength ? `${text.slice(0, maxLength).toWellFormed()}…` : text;
-}
 
 /** Cuts two values so that the place where they part stays in sight. */
 export function clipPair(before: string, after: string, maxLength: number): [string, string] {

@@ -1,11 +1,9 @@
 import { grouped } from "../../plan/warnings.ts";
 import { bullets, details, fence, lines, paragraphs } from "../../text/blocks.ts";
 import { counted, empty, md, own, series, type Text } from "../../text/text.ts";
-import type { Section } from "./family.ts";
 import { type Finding, isDestruction } from "./finding.ts";
 import type { Allowance } from "./fit.ts";
-import type { DiffEntry } from "./full-diff.ts";
-import type { Summary } from "./summary.ts";
+import type { DiffEntry, Section, Summary } from "./schema.ts";
 
 /** What is shown, and in words what is not. */
 type Shown = { text: Text; leftOut: Text[] };

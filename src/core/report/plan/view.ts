@@ -1,21 +1,16 @@
-import { type AccessChange, accessChanges } from "../../plan/access/changes.ts";
-import { type AttributeChange, attributeChanges, valuesAt } from "../../plan/attributes.ts";
+import { type AttributeChange, attributeChanges } from "../../plan/attributes.ts";
 import { configuredResources } from "../../plan/configuration.ts";
-import type { LiveFacts } from "../../plan/live.ts";
-import { type Mask, maskAddress, maskerFor, maskerWithin, maskValue } from "../../plan/mask.ts";
-import { isZeroFill, withoutNoise } from "../../plan/noise.ts";
-import { type Change, configAddress, type Plan, unknown } from "../../plan/plan.ts";
-import { poolsOf } from "../../plan/pools/changes.ts";
-import { projectsTouched } from "../../plan/projects.ts";
+import { type Mask, maskAddress, maskerFor, maskerWithin, maskValue, type SecretParts } from "../../plan/mask.ts";
+import { withoutNoise } from "../../plan/noise.ts";
+import { type Change, configAddress, type Plan, type Values } from "../../plan/plan.ts";
 import type { StatePlaces } from "../../plan/state-move.ts";
 import type { Json } from "../../plan/value.ts";
 import type { DeclaredVersions } from "../../roots/discovery.ts";
-import { type ShownPool, shownPool } from "./shown-pool.ts";
+import type { Text } from "../../text/text.ts";
+import type { SummaryPart } from "./family.ts";
+import type { Summary } from "./schema.ts";
 
 export type SummaryContext = {
-  live?: LiveFacts;
-  /** leadline's own identities, such as `serviceAccount:EMAIL`. */
-  ownMembers?: readonly string[];
   /** What the root declares on the base branch and in the PR. A new root has no `before`. */
   versions?: { before?: DeclaredVersions; after: DeclaredVersions };
   /** Only where the PR may have moved the state. */
@@ -25,10 +20,7 @@ export type SummaryContext = {
 /** A plan with what several families need of it, each worked out once, and the ways to show it masked. */
 export type PlanView = SummaryContext & {
   plan: Plan;
-  access: AccessChange[];
-  /** Changed or not. */
-  pools: ShownPool[];
-  touched: ReturnType<typeof projectsTouched>;
+  summarizers: readonly Summarizer[];
   /** The `resource` and `data` blocks, by address without instance keys. */
   blocks: Map<string, Json>;
   mask: Mask;
@@ -37,18 +29,21 @@ export type PlanView = SummaryContext & {
   masked: (change: Change, side: "before" | "after") => Json;
   /** What differs, without the values that the provider fills in by itself. */
   attributes: (change: Change) => AttributeChange[];
+  /** All that differs in any pair of values. */
+  compare: (values: Values, mask: Mask) => AttributeChange[];
 };
 
-export function viewOf(plan: Plan, context: SummaryContext): PlanView {
+export function viewOf(summarizers: readonly Summarizer[], plan: Plan, context: SummaryContext): PlanView {
   const mask = maskerFor(plan);
-  const maskWithin = perChange((change) => maskerWithin(change, mask));
+  const partsOf: SecretParts = (secret) => summarizers.map((cloud) => cloud.secretParts(secret)).find(Boolean);
+  const maskWithin = perChange((change) => maskerWithin(change, mask, partsOf));
+  const compare: PlanView["compare"] = (values, within) => attributeChanges(values, within, partsOf);
   const blocks = configuredResources(plan);
   return {
     ...context,
     plan,
-    access: accessChanges(plan, context.live?.policies),
-    pools: poolsOf(plan).map((pool) => shownPool(pool, maskWithin(pool.change))),
-    touched: projectsTouched(plan),
+    summarizers,
+    compare,
     blocks,
     mask,
     maskWithin,
@@ -56,19 +51,49 @@ export function viewOf(plan: Plan, context: SummaryContext): PlanView {
     masked: (change, side) =>
       maskValue(change[side], [change.beforeSensitive, change.afterSensitive], maskWithin(change)),
     attributes: perChange((change) =>
-      withoutNoise(attributeChanges(change, maskWithin(change)), change, blocks.get(configAddress(change.address))),
+      withoutNoise(compare(change, maskWithin(change)), change, blocks.get(configAddress(change.address))),
     ),
   };
 }
 
-/** What differs in one pool, which may be a block of its cluster. */
-export function poolAttributes(view: PlanView, { raw, action }: ShownPool): AttributeChange[] {
-  if (action !== "update" && action !== "replace") return [];
-  if (!raw.isInline) return view.attributes(raw.change);
-  const values = valuesAt(raw.change, raw.paths.before, raw.paths.after);
-  return attributeChanges(values, view.maskWithin(raw.change)).filter(
-    (attribute) => attribute.after !== unknown && !isZeroFill(attribute),
-  );
+/** What one cloud adds to a summary. All but `tell` inform the shared families of its resource types. */
+export type Summarizer = {
+  types: {
+    /** Resources whose loss a second apply does not undo. */
+    dataStores: [type: RegExp, noun: string][];
+    /** The attributes that may hold a DNS record's data. */
+    dnsRecords: [type: string, attributes: string[]][];
+    pools: string[];
+  };
+  secretParts: SecretParts;
+  /** It gives or takes access, which its cloud tells grant by grant. */
+  isAccess(change: Change): boolean;
+  /** Of what differs in one change, what the diff or the list of other changes shows. */
+  shownAttributes(change: Change, attributes: AttributeChange[], where: "diff" | "list"): AttributeChange[];
+  tell(view: PlanView): CloudSummary;
+};
+
+/** All of it is masked. */
+export type CloudSummary = Pick<Summary, "projects" | "iam"> &
+  Record<"compute" | "access" | "storage", SummaryPart[]> & {
+    /** A sentence on where the changes are, or nothing. */
+    whereabouts: Text;
+    /** Those that change. */
+    pools: (Summary["pools"][number] & { cluster?: string })[];
+    /** Lines that open a change's entry in the diff. */
+    diffLines: Map<Change, string[]>;
+  };
+
+export function isAccess({ summarizers }: PlanView, change: Change): boolean {
+  return summarizers.some((cloud) => cloud.isAccess(change));
+}
+
+export function isPool({ summarizers }: PlanView, { type }: Change): boolean {
+  return summarizers.some(({ types }) => types.pools.includes(type));
+}
+
+export function shownAttributes(view: PlanView, change: Change, where: "diff" | "list"): AttributeChange[] {
+  return view.summarizers.reduce((left, cloud) => cloud.shownAttributes(change, left, where), view.attributes(change));
 }
 
 function perChange<T>(compute: (change: Change) => T): (change: Change) => T {

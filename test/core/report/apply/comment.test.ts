@@ -3,14 +3,13 @@ import fc from "fast-check";
 import { micromark } from "micromark";
 import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { expect, test } from "vitest";
-import { expectationOf } from "../../../../src/core/checks/expectation/expectation.ts";
-import { judgeVerification } from "../../../../src/core/checks/judge.ts";
 import { parsePlan } from "../../../../src/core/plan/parse.ts";
 import { applyComment, verifyComment } from "../../../../src/core/report/apply/comment.ts";
 import { progressComment } from "../../../../src/core/report/apply/progress.ts";
 import { maxCommentBytes } from "../../../../src/core/text/marker.ts";
 import { md, own } from "../../../../src/core/text/text.ts";
 import { applyOf, change, created, green, planOf, startScene } from "../../../support/verification.ts";
+import { expectationOf, judgeVerification, nothingObserved } from "../../../support/clouds.ts";
 
 const root = (verification, more = {}) => ({
   name: "gcp",
@@ -28,7 +27,7 @@ function judged(changes, { state = "applied", fresh = [], drift, pending, ...mor
   const apply = applyOf(state, [], { calls: [write("projects/acme"), write("buckets/state", true)], ...more });
   return judgeVerification({
     expectation: expectationOf(planOf(changes), { apply, pending }),
-    observed: { deadlineMs: 0, clusters: [], policies: {} },
+    observed: nothingObserved,
     drift: drift ?? { state: "planned", plan: planOf(fresh) },
     apply,
   });

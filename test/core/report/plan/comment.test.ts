@@ -3,12 +3,12 @@ import { micromark } from "micromark";
 import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { expect, test } from "vitest";
 import { maxFooterBytes, planComment } from "../../../../src/core/report/plan/comment.ts";
-import { summarize } from "../../../../src/core/report/plan/summary.ts";
 import { fence } from "../../../../src/core/text/blocks.ts";
 import { maxCommentBytes } from "../../../../src/core/text/marker.ts";
 import { empty, md, own } from "../../../../src/core/text/text.ts";
 import { planOf, resourceChange } from "../../../support/plan-builder.ts";
 import { fixturePlan, told } from "../../../support/summaries.ts";
+import { summarize } from "../../../support/clouds.ts";
 
 const root = (name, plan, context) => ({ name, state: "planned", summary: summarize(plan, context), notes: [] });
 const comment = (roots, rest = {}) => planComment({ roots, opening: [], footer: empty, ...rest }).markdown;

@@ -15,7 +15,7 @@ const newPool = (values, change) => resourceChange("google_container_node_pool.p
 const quota = (metric, limit, pools = []) => ({
   live: {
     regions: [{ project: "acme", region: "europe-west1", quotas: [{ metric, limit, usage: 0 }] }],
-    clusters: [{ project: "acme", location: "europe-west1-b", cluster: "c", pools }],
+    clusters: [{ project: "acme", location: "europe-west1-b", name: "c", pools }],
     policies: [],
   },
 });

@@ -2,11 +2,9 @@ import fc from "fast-check";
 import { micromark } from "micromark";
 import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { expect, test } from "vitest";
-import { expectationOf } from "../../../../src/core/checks/expectation/expectation.ts";
-import { judgeVerification } from "../../../../src/core/checks/judge.ts";
-import { fingerprint } from "../../../../src/core/fingerprint/fingerprint.ts";
 import { planOf } from "../../../support/plan-builder.ts";
 import { told } from "../../../support/summaries.ts";
+import { expectationOf, fingerprint, judgeVerification, nothingObserved } from "../../../support/clouds.ts";
 
 const check = (address, status, ...messages) => ({
   status,
@@ -148,7 +146,7 @@ test.each([
   const apply = { state: "applied", startedAt: 0, endedAt: 1, resources: [], calls: [], warnings: atApply };
   const { headline, results } = judgeVerification({
     expectation: expectationOf(planOf([]), { apply }),
-    observed: { deadlineMs: 0, clusters: [], policies: {} },
+    observed: nothingObserved,
     drift: { state: "planned", plan: planWith(fresh) },
     apply,
   });

@@ -1,15 +1,17 @@
 import {
   type Admission,
-  type AdmissionRule,
   admissionObjects,
+  type AdmissionRule,
   failsClosedOnNodes,
   type Hook,
 } from "../../../plan/admission.ts";
 import { type Change, writes } from "../../../plan/plan.ts";
+import { clip } from "../../../text/clip.ts";
 import { empty, join, md, own, series, type Text } from "../../../text/text.ts";
-import type { Account, Section } from "../family.ts";
+import type { SummaryPart } from "../family.ts";
 import { type Finding, finding } from "../finding.ts";
-import { changePhrases, clip, names } from "../phrases.ts";
+import { changePhrases, names } from "../phrases.ts";
+import type { Section } from "../schema.ts";
 import type { PlanView } from "../view.ts";
 
 type Pair = { before?: Admission; after?: Admission };
@@ -21,7 +23,7 @@ const verbs = new Map([
 ]);
 
 /** Kubernetes admission policies, their bindings, and webhooks: what they match, and what they do then. */
-export function admission(view: PlanView): Account {
+export function admission(view: PlanView): SummaryPart {
   const objects = (change: Change, side: "before" | "after"): Admission[] =>
     admissionObjects(change.type, view.masked(change, side));
   const candidates = view.plan.changes.filter(

@@ -1,14 +1,15 @@
 import type { StatePlace } from "../../../model/outcome.ts";
 import type { Mask } from "../../../plan/mask.ts";
-import { type StatePlaces, stateMove } from "../../../plan/state-move.ts";
+import { stateMove, type StatePlaces } from "../../../plan/state-move.ts";
+import { clip } from "../../../text/clip.ts";
 import { code, empty, md, type Text } from "../../../text/text.ts";
-import type { Account } from "../family.ts";
+import type { SummaryPart } from "../family.ts";
 import { finding } from "../finding.ts";
-import { clip, names } from "../phrases.ts";
+import { names } from "../phrases.ts";
 import type { PlanView } from "../view.ts";
 
 /** A PR that points its root at another state. */
-export function backend({ statePlaces, plan, mask }: PlanView): Account {
+export function backend({ statePlaces, plan, mask }: PlanView): SummaryPart {
   const move = stateMove(statePlaces, plan);
   if (!statePlaces || !move) return {};
   const emptiness = move.isEmpty ? md`, **which is empty**` : empty;

@@ -2,35 +2,25 @@ import { maskPath } from "../../../plan/mask.ts";
 import { forcesReplacement } from "../../../plan/noise.ts";
 import { type Change, destroys } from "../../../plan/plan.ts";
 import { at, type Json, textAt } from "../../../plan/value.ts";
+import { clip } from "../../../text/clip.ts";
 import { code, empty, join, md, own, type Text } from "../../../text/text.ts";
-import type { Account } from "../family.ts";
+import type { SummaryPart } from "../family.ts";
 import { type Finding, finding } from "../finding.ts";
-import { changePhrases, clip, names } from "../phrases.ts";
-import type { PlanView } from "../view.ts";
+import { changePhrases, names } from "../phrases.ts";
+import { isPool, type PlanView, type Summarizer } from "../view.ts";
 
-/** Resources whose loss a second apply does not undo. */
-const dataStores: [type: RegExp, noun: string][] = [
-  [
-    /^(?:google_storage_bucket|google_logging_\w+_bucket_config|aws_s3_bucket|azurerm_storage_(?:account|container))$/,
-    "bucket",
-  ],
-  [/^google_(?:sql_database(?:_instance)?|spanner_(?:instance|database)|alloydb_(?:cluster|instance))$/, "database"],
-  [/^google_(?:bigtable_instance|firestore_database|redis_(?:instance|cluster)|memorystore_instance)$/, "database"],
+/** For the providers that are no cloud of leadline's. */
+const dataStores: Summarizer["types"]["dataStores"] = [
+  [/^(?:aws_s3_bucket|azurerm_storage_(?:account|container))$/, "bucket"],
   [/^(?:aws_(?:db_instance|rds_cluster)|azurerm_\w+_(?:database|flexible_server)|postgresql_database)$/, "database"],
-  [/^(?:google_big(?:query|table)_table|aws_dynamodb_table)$/, "table"],
-  [/^google_bigquery_dataset$/, "dataset"],
-  [/^(?:google_compute_(?:region_)?disk|aws_ebs_volume|azurerm_managed_disk)$/, "disk"],
-  [
-    /^(?:google_(?:filestore_instance|netapp_volume)|aws_efs_file_system|kubernetes_persistent_volume(?:_claim)?(?:_v1)?)$/,
-    "volume",
-  ],
-  [/^google_compute_snapshot$/, "snapshot"],
-  [/^(?:google_kms_crypto_key(?:_version)?|aws_kms_key|azurerm_key_vault(?:_key)?)$/, "key"],
-  [/^(?:google_secret_manager_(?:regional_)?secret|aws_secretsmanager_secret)$/, "secret"],
-  [/^(?:google_artifact_registry_repository|aws_ecr_repository|github_repository)$/, "repository"],
-  [/^(?:google_container_cluster|aws_eks_cluster|azurerm_kubernetes_cluster)$/, "cluster"],
+  [/^aws_dynamodb_table$/, "table"],
+  [/^(?:aws_ebs_volume|azurerm_managed_disk)$/, "disk"],
+  [/^(?:aws_efs_file_system|kubernetes_persistent_volume(?:_claim)?(?:_v1)?)$/, "volume"],
+  [/^(?:aws_kms_key|azurerm_key_vault(?:_key)?)$/, "key"],
+  [/^aws_secretsmanager_secret$/, "secret"],
+  [/^(?:aws_ecr_repository|github_repository)$/, "repository"],
+  [/^(?:aws_eks_cluster|azurerm_kubernetes_cluster)$/, "cluster"],
   [/^kubernetes_namespace(?:_v1)?$/, "namespace"],
-  [/^google_project$/, "project"],
 ];
 
 const reasons: Readonly<Record<string, Text>> = {
@@ -42,34 +32,20 @@ const reasons: Readonly<Record<string, Text>> = {
 };
 
 /** Every destroy and replacement: what, why, and in which order. */
-export function destruction(view: PlanView): Account {
+export function destruction(view: PlanView): SummaryPart {
   const changes = view.plan.changes.filter(
     ({ mode, action }) => mode === "managed" && (action === "delete" || action === "replace"),
   );
-  const inlinePools = view.pools.filter(
-    ({ raw, action }) => raw.isInline && action === "delete" && !destroys(raw.change),
-  );
-  return {
-    findings: [
-      ...changes.map((change) => destructionOf(view, change)),
-      ...inlinePools.map(({ raw, label }) =>
-        finding(
-          "destroyed",
-          view.address(raw),
-          md`**Destroys** node pool ${clip(label)} of ${clip(view.address(raw))}.`,
-        ),
-      ),
-    ],
-    covers: changes,
-  };
+  return { findings: changes.map((change) => destructionOf(view, change)), covers: changes };
 }
 
 function destructionOf(view: PlanView, change: Change): Finding {
   const address = view.address(change);
   const before = view.masked(change, "before");
   const isKept = !destroys(change) || textAt(change.before, "deletion_policy") === "ABANDON";
-  const store = dataStores.find(([type]) => type.test(change.type))?.[1];
-  const noun = store ?? (change.type === "google_container_node_pool" ? "node pool" : undefined);
+  const stores = [...view.summarizers.flatMap(({ types }) => types.dataStores), ...dataStores];
+  const store = stores.find(([type]) => type.test(change.type))?.[1];
+  const noun = store ?? (isPool(view, change) ? "node pool" : undefined);
   const subject = subjectOf(noun, before, clip(address));
   const isReplaced = change.action === "replace";
   const losesData = store !== undefined && !isKept;
@@ -77,7 +53,7 @@ function destructionOf(view: PlanView, change: Change): Finding {
     [
       md`**${own(isReplaced ? "Replaces" : "Destroys")}** ${change.deposed ? md`a leftover old copy of ` : empty}${subject}${cause(view, change)}.`,
       (change.reason && Object.hasOwn(reasons, change.reason) && reasons[change.reason]) || empty,
-      order(change),
+      order(change, isPool(view, change)),
       consequence(change.before, losesData),
     ],
     " ",
@@ -100,11 +76,11 @@ function cause(view: PlanView, change: Change): Text {
   return md`, forced by ${names(change.replacePaths.map((path) => maskPath(path, change, mask).join(".")))}`;
 }
 
-function order({ type, replacement }: Change): Text {
+function order({ replacement }: Change, holdsNodes: boolean): Text {
   if (replacement === "create-first") return md`The new one is created first.`;
   if (replacement === "forget-old") return md`The old one is not destroyed, and leaves the state.`;
   if (replacement === undefined) return empty;
-  return type === "google_container_node_pool"
+  return holdsNodes
     ? md`The old nodes are destroyed first, so its pods stop until the new ones are up.`
     : md`The old one is destroyed first.`;
 }

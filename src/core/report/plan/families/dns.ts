@@ -1,34 +1,35 @@
 import { isUnder } from "../../../plan/attributes.ts";
 import { type Change, unknown, writes } from "../../../plan/plan.ts";
 import { at, type Json, listAt, numberAt, textAt } from "../../../plan/value.ts";
+import { clip } from "../../../text/clip.ts";
 import { empty, join, md, own, type Text } from "../../../text/text.ts";
-import { type Account, listed } from "../family.ts";
-import { changePhrases, clip, names } from "../phrases.ts";
-import type { PlanView } from "../view.ts";
+import { listed, type SummaryPart } from "../family.ts";
+import { changePhrases, names } from "../phrases.ts";
+import type { PlanView, Summarizer } from "../view.ts";
 
 /** Record types by provider, and the attributes that may hold a record's data. */
-const dataAttributes = new Map([
-  ["google_dns_record_set", ["rrdatas"]],
+const records: Summarizer["types"]["dnsRecords"] = [
   ["aws_route53_record", ["records"]],
   ["cloudflare_dns_record", ["content"]],
   ["cloudflare_record", ["content", "value"]],
-]);
+];
 
 /** Records as a zone file would show them, and not by their addresses. */
-export function dns(view: PlanView): Account {
+export function dns(view: PlanView): SummaryPart {
+  const dataAttributes = new Map([...records, ...view.summarizers.flatMap(({ types }) => types.dnsRecords)]);
   const changes = view.plan.changes.filter((change) => writes(change) && dataAttributes.has(change.type));
   return {
     sections: listed(
       "DNS",
-      changes.map((change) => line(view, change)),
+      changes.map((change) => line(view, change, dataAttributes.get(change.type) ?? [])),
     ),
     covers: changes,
   };
 }
 
-function line(view: PlanView, change: Change): Text {
+function line(view: PlanView, change: Change, attributes: string[]): Text {
   const [before, after] = [view.masked(change, "before"), view.masked(change, "after")];
-  const attributes = dataAttributes.get(change.type) ?? [];
+
   const data = (values: Json): Text => dataOf(values, attributes);
   if (change.action === "create") return md`adds ${record(after)} → ${data(after)}${ttl(after)}`;
   if (change.action === "delete") return md`removes ${record(before)}, which was ${data(before)}`;

@@ -1,11 +1,11 @@
-import { iamType } from "../../../plan/access/holders.ts";
-import { type AttributeChange, isUnder } from "../../../plan/attributes.ts";
 import { type Change, configAddress, writes } from "../../../plan/plan.ts";
 import { textAt } from "../../../plan/value.ts";
+import { clip } from "../../../text/clip.ts";
 import { empty, md, type Text } from "../../../text/text.ts";
-import { listed, type Section } from "../family.ts";
-import { changePhrases, clip, names, phrasesOf } from "../phrases.ts";
-import type { PlanView } from "../view.ts";
+import { listed } from "../family.ts";
+import { changePhrases, names, phrasesOf } from "../phrases.ts";
+import type { Section } from "../schema.ts";
+import { type PlanView, shownAttributes } from "../view.ts";
 
 const minGroupSize = 3;
 const maxAttributeLines = 10;
@@ -28,7 +28,8 @@ const nameAttributes = [
 export function otherChanges(view: PlanView, covered: ReadonlySet<Change>): Section[] {
   const changes = view.plan.changes.filter((change) => writes(change) && !covered.has(change));
   const groups = Map.groupBy(changes, (change) => {
-    const edits = change.action === "update" ? [...new Set(attributesOf(view, change).map(({ name }) => name))] : [];
+    const edits =
+      change.action === "update" ? [...new Set(shownAttributes(view, change, "list").map(({ name }) => name))] : [];
     return `${change.action} ${configAddress(change.address)} ${edits.join()}`;
   });
   const lines = [...groups.values()]
@@ -43,7 +44,7 @@ export function otherChanges(view: PlanView, covered: ReadonlySet<Change>): Sect
 /** The one update of a small PR has room for a line for each attribute. */
 function spelledOut(view: PlanView, [only, second]: Change[]): Section[] | undefined {
   if (!only || second) return undefined;
-  const items = phrasesOf(attributesOf(view, only), maxAttributeLines);
+  const items = phrasesOf(shownAttributes(view, only, "list"), maxAttributeLines);
   return items.length > 1 ? [{ title: md`**To change:** ${clip(view.address(only))}`, items }] : undefined;
 }
 
@@ -58,9 +59,9 @@ function line(view: PlanView, first: Change, rest: Change[]): Text {
     const known = [first, ...rest].flatMap((change) => nameOf(view, change) ?? keyOf(change) ?? []);
     return md`${subject}${known.length > rest.length ? md` (${names(known, 4)})` : empty}`;
   }
-  const edits = changePhrases(attributesOf(view, first));
+  const edits = changePhrases(shownAttributes(view, first, "list"));
   const valuesOf = (change: Change): string =>
-    JSON.stringify(attributesOf(view, change).map(({ before, after }) => [before, after]));
+    JSON.stringify(shownAttributes(view, change, "list").map(({ before, after }) => [before, after]));
   const model = valuesOf(first);
   return rest.every((change) => valuesOf(change) === model)
     ? md`${subject}: ${edits}`
@@ -70,12 +71,4 @@ function line(view: PlanView, first: Change, rest: Change[]): Text {
 function nameOf(view: PlanView, change: Change): string | undefined {
   const attribute = nameAttributes.find((name) => textAt(change.after, name));
   return attribute && textAt(view.masked(change, "after"), attribute);
-}
-
-function attributesOf(view: PlanView, change: Change): AttributeChange[] {
-  const attributes = view.attributes(change);
-  if (iamType(change)) return attributes.filter((attribute) => !isUnder(attribute, "policy_data.bindings"));
-  const isCluster = change.type === "google_container_cluster";
-  const ownAttributes = isCluster ? attributes.filter((attribute) => !isUnder(attribute, "node_pool")) : [];
-  return ownAttributes.length > 0 ? ownAttributes : attributes;
 }

@@ -1,14 +1,14 @@
 import { maskValue } from "../../../plan/mask.ts";
 import { type Change, configAddress, writes } from "../../../plan/plan.ts";
 import { at, type Json, listAt, textAt } from "../../../plan/value.ts";
+import { clip } from "../../../text/clip.ts";
 import { counted, empty, md, type Text } from "../../../text/text.ts";
-import type { Account } from "../family.ts";
+import type { SummaryPart } from "../family.ts";
 import { type Finding, finding } from "../finding.ts";
-import { clip } from "../phrases.ts";
 import type { PlanView } from "../view.ts";
 
 /** Code that tofu runs, whose effects no plan shows. */
-export function programs(view: PlanView): Account {
+export function programs(view: PlanView): SummaryPart {
   const invocations = view.plan.invocations.map((name) => {
     const address = view.address({ address: name });
     return finding("action-invoked", address, md`**Runs code:** the apply invokes ${clip(address)}.`);

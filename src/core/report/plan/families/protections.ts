@@ -1,8 +1,8 @@
 import { at, type Json, type Path } from "../../../plan/value.ts";
+import { clip } from "../../../text/clip.ts";
 import { md, type Text } from "../../../text/text.ts";
-import type { Account } from "../family.ts";
+import type { SummaryPart } from "../family.ts";
 import { finding } from "../finding.ts";
-import { clip } from "../phrases.ts";
 import type { PlanView } from "../view.ts";
 
 type Protection = { path: Path; isOn: (value: Json | undefined) => boolean; loss: Text };
@@ -28,7 +28,7 @@ const known: Protection[] = [
 ];
 
 /** An update that switches a safeguard off looks harmless, and is often the step before a destroy. */
-export function protections(view: PlanView): Account {
+export function protections(view: PlanView): SummaryPart {
   const updates = view.plan.changes.filter(({ action }) => action === "update");
   return {
     findings: updates.flatMap((change) =>

@@ -1,13 +1,13 @@
-import { attributeChanges } from "../../../plan/attributes.ts";
 import { type Change, type OutputChange, writes } from "../../../plan/plan.ts";
+import { clip } from "../../../text/clip.ts";
 import { code, empty, md, own, type Text } from "../../../text/text.ts";
-import { type Account, listed } from "../family.ts";
+import { listed, type SummaryPart } from "../family.ts";
 import { finding } from "../finding.ts";
-import { changePhrases, clip, phrase } from "../phrases.ts";
-import type { PlanView } from "../view.ts";
+import { changePhrases, phrase } from "../phrases.ts";
+import { isPool, type PlanView } from "../view.ts";
 
 /** Moves, imports, forgets and outputs: they touch only the state, and still need an apply. */
-export function state(view: PlanView): Account {
+export function state(view: PlanView): SummaryPart {
   const { changes, outputs, isPartial } = view.plan;
   const moves = changes.filter(({ previousAddress, action }) => previousAddress && action === "no-op");
   const forgets = changes
@@ -34,7 +34,7 @@ export function state(view: PlanView): Account {
     md`**This plan is partial:** targets or deferred changes leave more for a later one.`,
   );
   return {
-    remarks: isFootnote && moves.length > 0 ? [movesRemark(moves)] : [],
+    remarks: isFootnote && moves.length > 0 ? [movesRemark(view, moves)] : [],
     sections: [
       ...listed("State", [...forgets.map(({ message }) => message), ...imports, ...moveLines]),
       ...listed(
@@ -46,8 +46,8 @@ export function state(view: PlanView): Account {
   };
 }
 
-function movesRemark(moves: Change[]): Text {
-  const noun = moves.every(({ type }) => type === "google_container_node_pool") ? "node pool" : "resource";
+function movesRemark(view: PlanView, moves: Change[]): Text {
+  const noun = moves.every((change) => isPool(view, change)) ? "node pool" : "resource";
   const count = ["One", "Two", "Three", "Four", "Five"][moves.length - 1] ?? moves.length;
   return own(moves.length === 1 ? `One ${noun} only moves in state.` : `${count} ${noun}s only move in state.`);
 }
@@ -57,10 +57,10 @@ function importText(view: PlanView, change: Change): Text {
   return md`imports ${clip(view.address(change))}${id ? md` from ${clip(view.maskWithin(change)(id))}` : empty}`;
 }
 
-function outputText({ mask }: PlanView, output: OutputChange): Text {
+function outputText({ mask, compare }: PlanView, output: OutputChange): Text {
   const name = code(clip(output.name));
   if (output.action === "delete") return md`${name} is removed`;
-  const attributes = attributeChanges(output, mask);
+  const attributes = compare(output, mask);
   const isWhole =
     attributes.length > 0 &&
     attributes.every(({ path, part }) => path.length === 0 && (output.action !== "create" || !part));

@@ -1,15 +1,16 @@
 import type { Mask } from "../../../plan/mask.ts";
 import type { DeclaredVersions } from "../../../roots/discovery.ts";
+import { clip } from "../../../text/clip.ts";
 import { md, type Text } from "../../../text/text.ts";
-import { type Account, listed } from "../family.ts";
+import { listed, type SummaryPart } from "../family.ts";
 import { finding } from "../finding.ts";
-import { clip, clipPair } from "../phrases.ts";
+import { clipPair } from "../phrases.ts";
 import type { PlanView } from "../view.ts";
 
 type Difference = { name: string; before?: string; after?: string };
 
 /** What a PR changes of the code that the root runs with. */
-export function versions({ versions: declared, mask }: PlanView): Account {
+export function versions({ versions: declared, mask }: PlanView): SummaryPart {
   if (!declared?.before) return {};
   const { before, after } = declared;
   const providers = differences(providersOf(before), providersOf(after));

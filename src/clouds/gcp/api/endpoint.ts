@@ -1,0 +1,36 @@
+import type { Environment } from "../../../core/config/environment.ts";
+import { md } from "../../../core/text/text.ts";
+import { UserError } from "../../../core/text/user-error.ts";
+
+/** LEADLINE_GOOGLE_ENDPOINT without a final slash, if it is set. */
+export function googleEndpoint(env: Environment): string | undefined {
+  const endpoint = env.LEADLINE_GOOGLE_ENDPOINT;
+  if (!endpoint) return undefined;
+  if (/^https?:\/\/[^?#@]+$/.test(endpoint) && URL.canParse(endpoint)) return endpoint.replace(/\/+$/, "");
+  throw new UserError(md`${"LEADLINE_GOOGLE_ENDPOINT"} is not a plain HTTP or HTTPS address.`, {
+    next: md`Set it to one such as ${"http://127.0.0.1:8081"}, or unset it.`,
+  });
+}
+
+/** Where a call to one of Google's `https://HOST/PATH` addresses really goes. */
+export function routeGoogle(env: Environment, url: string): string {
+  const endpoint = googleEndpoint(env);
+  return endpoint && url.startsWith("https://") ? `${endpoint}/${url.slice("https://".length)}` : url;
+}
+
+/** One call of leadline's own. The token follows no redirect. */
+export async function callGoogle(
+  env: Environment,
+  { method, url, token, body }: { method?: string; url: string; token: string; body?: object },
+): Promise<{ status: number; text: string }> {
+  const response = await fetch(routeGoogle(env, url), {
+    method,
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+    body: body && JSON.stringify(body),
+    redirect: "manual",
+    signal: AbortSignal.timeout(15_000),
+  });
+  const text = await response.text();
+  if (response.status === 429 || response.status >= 500) throw new Error(`Google answered ${response.status}`);
+  return { status: response.status, text };
+}

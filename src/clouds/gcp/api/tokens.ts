@@ -1,0 +1,96 @@
+import type { AuthClient } from "google-auth-library";
+import { z } from "zod";
+import type { Environment } from "../../../core/config/environment.ts";
+import { parseJson } from "../../../core/text/json.ts";
+import { md, prose } from "../../../core/text/text.ts";
+import { messageOf, UserError } from "../../../core/text/user-error.ts";
+import { callGoogle, routeGoogle } from "./endpoint.ts";
+
+/** A token of this service account, or of the server's own identity. A UserError will not pass by itself. */
+export type TokenSource = (serviceAccount?: string) => Promise<string>;
+
+type Token = { value: string; expiresAtMs: number };
+
+const scopes = ["https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"];
+const refreshMarginMs = 5 * 60_000;
+
+const minted = z.object({ accessToken: z.string().min(1), expireTime: z.iso.datetime({ offset: true }) });
+const googleError = z.object({ error: z.object({ message: z.string() }) });
+
+export function googleTokens(env: Environment): TokenSource {
+  const ownToken = ownTokens(env);
+  const accounts = new Map<string, () => Promise<string>>();
+  return (account) => {
+    if (account === undefined) return ownToken();
+    const token = accounts.get(account) ?? refreshing(async () => impersonate(env, account, await ownToken()));
+    accounts.set(account, token);
+    return token();
+  };
+}
+
+function ownTokens(env: Environment): () => Promise<string> {
+  let client: AuthClient | undefined;
+  return async () => {
+    if (env.GOOGLE_OAUTH_ACCESS_TOKEN) return env.GOOGLE_OAUTH_ACCESS_TOKEN.trim();
+    client ??= await defaultClient(env);
+    // The client keeps its token and renews it in time. Its errors hold its requests, so they are not kept as a cause.
+    const { token } = await client.getAccessToken().catch((error: unknown) => {
+      const status = z.object({ status: z.number() }).safeParse(error).data?.status;
+      if (status === undefined || status === 429 || status >= 500) throw new Error(messageOf(error));
+      throw noCredentials(messageOf(error));
+    });
+    if (!token) throw noCredentials("Google sent no token");
+    return token;
+  };
+}
+
+async function defaultClient(env: Environment): Promise<AuthClient> {
+  const { GoogleAuth } = await import("google-auth-library");
+  // It finds the credentials by this process's own variables. Given a project, it does not run gcloud to find one.
+  const client = await new GoogleAuth({ scopes, projectId: "-" }).getClient().catch((error: unknown) => {
+    // A parser's message quotes the key file.
+    throw noCredentials(/\bJSON\b/.test(messageOf(error)) ? "the key file is not valid" : messageOf(error));
+  });
+  client.transporter.interceptors.request.add({
+    resolved: (request) => {
+      const url = new URL(request.url);
+      if (!url.hostname.endsWith(".googleapis.com")) return Promise.resolve(request);
+      return Promise.resolve({ ...request, url: new URL(routeGoogle(env, url.href)) });
+    },
+  });
+  return client;
+}
+
+async function impersonate(env: Environment, account: string, token: string): Promise<Token> {
+  const url = `https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/${account}:generateAccessToken`;
+  const body = { scope: scopes, lifetime: "3600s" };
+  const { status, text } = await callGoogle(env, { method: "POST", url, token, body });
+  const reply = status === 200 ? parseJson(text, minted) : undefined;
+  if (reply) return { value: reply.accessToken, expiresAtMs: Date.parse(reply.expireTime) };
+  const detail = parseJson(text, googleError)?.error.message ?? `Google answered ${status}`;
+  throw new UserError(md`The server may not act as ${account}: ${prose(detail.replace(/\.$/, ""))}.`, {
+    next: md`Give the server's own identity ${"roles/iam.serviceAccountTokenCreator"} on that account.`,
+  });
+}
+
+/** Callers share one request, and a token that still works outlives a renewal that fails. */
+function refreshing(mint: () => Promise<Token>): () => Promise<string> {
+  let current: Token | undefined;
+  let pending: Promise<Token> | undefined;
+  return async () => {
+    if (current && current.expiresAtMs - Date.now() > refreshMarginMs) return current.value;
+    pending ??= mint().finally(() => (pending = undefined));
+    try {
+      current = await pending;
+    } catch (error) {
+      if (!current || current.expiresAtMs <= Date.now()) throw error;
+    }
+    return current.value;
+  };
+}
+
+function noCredentials(detail: string): UserError {
+  return new UserError(md`No Google credentials could be used: ${prose(detail.split(/\.(\s|$)/)[0] ?? "")}.`, {
+    next: md`Set ${"GOOGLE_APPLICATION_CREDENTIALS"} or ${"GOOGLE_OAUTH_ACCESS_TOKEN"}, or run with a Google identity attached.`,
+  });
+}

@@ -1,0 +1,94 @@
+import { z } from "zod";
+import type { Call } from "../../../core/egress/call.ts";
+import { parseJson } from "../../../core/text/json.ts";
+import type { StateCall, StateFile } from "./storage.ts";
+
+export type StateSeen = {
+  /** The root's state object that Google last said does not exist. */
+  missingState?: string;
+  heldLock?: { id: string; bucket: string; object: string };
+};
+
+const uploadKeys = ["alt", "name", "prettyPrint", "projection", "uploadType", "ifGenerationMatch", "kmsKeyName"];
+const maxContentLength = 1000;
+/** An empty state has some 200 bytes, and a single resource adds as many. Base64 adds a third. */
+const maxEncryptedLength = 400;
+
+const none = z.array(z.never()).nullish();
+
+const emptyState = z.union([
+  z.strictObject({
+    version: z.literal(4),
+    terraform_version: z.string().optional(),
+    serial: z.int().max(1),
+    lineage: z.string(),
+    outputs: z.strictObject({}).optional(),
+    resources: none,
+    check_results: none,
+  }),
+  z.object({ encryption_version: z.string(), encrypted_data: z.string().max(maxEncryptedLength) }),
+]);
+
+const lockInfo = z.object({ Operation: z.string(), Who: z.string() });
+
+/** No ACL, hold or retention: they would outlast the plan. */
+const metadata = z.strictObject({
+  bucket: z.string().optional(),
+  name: z.string().optional(),
+  contentType: z.string().optional(),
+  crc32c: z.string().optional(),
+  md5Hash: z.string().optional(),
+});
+
+/**
+ * The `gcs` backend cannot open a workspace that has no state without locking it, writing an empty one and
+ * unlocking it. For these three calls, the only writes outside an apply, this gives the target to send them to.
+ */
+export function firstStateTarget(seen: StateSeen, call: Call, state: StateCall, body = ""): string | undefined {
+  if (state.file === "listing") return undefined;
+  const { missingState, heldLock } = seen;
+  if (call.method === "DELETE") {
+    const isOwnLock =
+      state.object === heldLock?.object && call.query.getAll("ifGenerationMatch").join() === heldLock.id;
+    return isOwnLock ? call.target : undefined;
+  }
+  const isMissing = state.object.replace(/tflock$/, "tfstate") === missingState;
+  const isInTurn = state.file === "lock" ? !heldLock : heldLock;
+  return isMissing && isInTurn ? createOnlyTarget(call, state, body) : undefined;
+}
+
+/** Only the backend's plain download shows that. A call for an old generation gets a 404 for a state that exists. */
+export function showsMissing({ target, segments }: Call, { folder }: StateCall, status: number): boolean {
+  return status === 404 && segments[0] === folder.bucket && !target.includes("?");
+}
+
+/** A lock's id is its object's generation. */
+export function takenLockId(reply: string): string | undefined {
+  return parseJson(reply, z.object({ generation: z.coerce.string().regex(/^\d+$/) }))?.generation;
+}
+
+/** Adds the condition under which Google creates an object and never replaces one. */
+function createOnlyTarget(call: Call, { file, object }: StateFile, body: string): string | undefined {
+  const isPlainUpload =
+    call.method === "POST" &&
+    call.segments[0] === "upload" &&
+    call.headers["content-encoding"] === undefined &&
+    [...call.query.keys()].every((key) => uploadKeys.includes(key)) &&
+    call.query.getAll("uploadType").join() === "multipart";
+  const [head = "", content = "", ...extra] = isPlainUpload ? multipartBodies(call, body) : [];
+  const described = parseJson(head, metadata);
+  if (!described || (described.name ?? object) !== object || extra.length > 0) return undefined;
+  if (content.length > maxContentLength || !parseJson<unknown>(content, file === "lock" ? lockInfo : emptyState)) {
+    return undefined;
+  }
+  const query = new URLSearchParams(call.query);
+  query.set("ifGenerationMatch", "0");
+  return `${call.path}?${query.toString()}`;
+}
+
+function multipartBodies({ headers }: Call, body: string): string[] {
+  const boundary = /^multipart\/related; ?boundary=([\w-]+)$/.exec(String(headers["content-type"]))?.[1];
+  const [before, ...parts] = boundary === undefined ? [] : body.split(`--${boundary}`);
+  if (before !== "" || parts.pop()?.trim() !== "--") return [];
+  return parts.map((part) => /^\r\n(?:content-type: [^\r\n]*\r\n)?\r\n(.*)\r\n$/is.exec(part)?.[1] ?? "");
+}

@@ -1,0 +1,59 @@
+import { grantKey } from "../../plan/access/grant.ts";
+import { targetKey } from "../../plan/access/target.ts";
+import { clusterKey, type ClusterRef, poolKey } from "../../plan/cluster.ts";
+import type { ExpectedPolicy, GoogleExpectation } from "./schema.ts";
+
+type Pool = { address: string; cluster: ClusterRef; name?: string };
+
+export function mergeGoogle(earlier: GoogleExpectation, later: GoogleExpectation): GoogleExpectation {
+  const pools = new Set([...later.pools, ...later.retired].map(identity));
+  const clusters = new Set(later.clusters.map(({ cluster }) => clusterKey(cluster)));
+  const addresses = new Set([...later.pools, ...later.retired, ...later.clusters].map(({ address }) => address));
+  const isSuperseded = (pool: Pool): boolean =>
+    pools.has(identity(pool)) || (pool.name === undefined && addresses.has(pool.address));
+  const reaches = [earlier.reach, later.reach].filter((reach) => reach !== undefined);
+  return {
+    knownPools: later.knownPools,
+    pools: [...later.pools, ...earlier.pools.filter((pool) => !isSuperseded(pool))],
+    retired: [...later.retired, ...earlier.retired],
+    clusters: [...later.clusters, ...earlier.clusters.filter(({ cluster }) => !clusters.has(clusterKey(cluster)))],
+    unlocated: union(
+      later.unlocated,
+      earlier.unlocated.filter((address) => !addresses.has(address)),
+    ),
+    policies: mergePolicies(earlier.policies, later),
+    uncheckedAccess: [...earlier.uncheckedAccess, ...later.uncheckedAccess],
+    ...(reaches.length > 0 && {
+      reach: {
+        written: union(...reaches.map(({ written }) => written)),
+        unplanned: union(...reaches.map(({ unplanned }) => unplanned)),
+        wroteState: reaches.some(({ wroteState }) => wroteState),
+      },
+    }),
+  };
+}
+
+function identity({ address, cluster, name }: Pool): string {
+  return name === undefined ? address : poolKey(cluster, name);
+}
+
+function mergePolicies(earlier: ExpectedPolicy[], later: GoogleExpectation): ExpectedPolicy[] {
+  // A later write whose values were unknown may have undone any earlier one, and rightly.
+  const isOverruled = later.uncheckedAccess.some(({ why }) => why === "unknown-values");
+  const merged = new Map(isOverruled ? [] : earlier.map((policy) => [targetKey(policy.owner), policy]));
+  for (const { owner, added, removed } of later.policies) {
+    const touched = new Set([...added, ...removed].map(grantKey));
+    const old = merged.get(targetKey(owner));
+    const standing = (grants: typeof added = []): typeof added => grants.filter((it) => !touched.has(grantKey(it)));
+    merged.set(targetKey(owner), {
+      owner,
+      added: [...standing(old?.added), ...added],
+      removed: [...standing(old?.removed), ...removed],
+    });
+  }
+  return [...merged.values()];
+}
+
+function union(...lists: string[][]): string[] {
+  return [...new Set(lists.flat())];
+}

@@ -1,0 +1,82 @@
+import type { Environment } from "../../../core/config/environment.ts";
+import type { OperatorConfig } from "../../../core/config/operator.ts";
+import { type Diagnosis, failed, ok } from "../../../core/doctor/diagnosis.ts";
+import type { Grantee } from "../../../core/egress/grant.ts";
+import type { Root } from "../../../core/model/root.ts";
+import { declaredVersions, type Discovery } from "../../../core/roots/discovery.ts";
+import { md, series } from "../../../core/text/text.ts";
+import type { CloudDoctor, ExaminedRoots } from "../../../ports/cloud.ts";
+import { type GcpBinding, gcpBindingFor, gcpBindings } from "../binding.ts";
+import { judgeAuthority } from "./authority.ts";
+import { examineBinding, examineStateBucket, type Google, signIn } from "./identities.ts";
+import { judgeOwnCluster } from "./own-cluster.ts";
+import { ownCluster } from "./whereabouts.ts";
+
+export function googleDoctor(env: Environment): CloudDoctor {
+  let google: Google | undefined;
+  return {
+    async examineInstallation(operator) {
+      const { diagnosis, google: own } = await signIn(operator, env);
+      google = own;
+      const ofBindings = own ? await Promise.all(gcpBindings(operator).map((each) => examineBinding(own, each))) : [];
+      return [diagnosis, ...ofBindings.flat()];
+    },
+    examineRoots: async (roots) => [
+      ...(await examineAccess(roots, google)),
+      ...judgeOwnCluster(roots.sources, await ownCluster(env)),
+    ],
+  };
+}
+
+async function examineAccess(
+  { discovery, sources, bound }: ExaminedRoots,
+  google: Google | undefined,
+): Promise<Diagnosis[]> {
+  const bindingOf = ({ dir }: Root): GcpBinding | undefined =>
+    bound && gcpBindingFor(bound.operator, { ...bound, rootDir: dir });
+  const bucketOf = (root: Root): string[] => {
+    const { backend } = declaredVersions(discovery, root);
+    // A backend may take its bucket from a variable.
+    return backend?.type === "gcs" ? (backend.settings.bucket?.match(/^(?!(?:var|local)\.)[\w.-]+$/) ?? []) : [];
+  };
+  const found = bound ? judgeCredentials(discovery, bound.operator, bound) : [];
+
+  const tried = new Set<string>();
+  for (const root of discovery.roots) {
+    const [binding, [bucket]] = [bindingOf(root), bucketOf(root)];
+    const key = [binding?.plan_as, binding?.apply_as, bucket].join();
+    if (!google || !binding || !bucket || tried.has(key)) continue;
+    tried.add(key);
+    found.push(...(await examineStateBucket(google, binding, bucket)));
+  }
+
+  const stateBuckets = discovery.roots.flatMap(bucketOf);
+  const authority = sources.flatMap((source) => {
+    const binding = bindingOf(source.root);
+    const accounts = binding ? [binding.plan_as, binding.apply_as].flatMap((each) => each ?? google?.email ?? []) : [];
+    return judgeAuthority(source, { accounts: [...new Set(accounts)], stateBuckets });
+  });
+  return [...found, ...authority];
+}
+
+function judgeCredentials(
+  discovery: Discovery,
+  operator: OperatorConfig,
+  place: Omit<Grantee, "rootDir">,
+): Diagnosis[] {
+  const onGoogle = discovery.roots.filter((root) => declaredVersions(discovery, root).backend?.type === "gcs");
+  if (onGoogle.length === 0) return [];
+  const unbound = onGoogle.filter(({ dir }) => !gcpBindingFor(operator, { ...place, rootDir: dir }));
+  if (unbound.length === 0) return [ok("credentials", md`Every root with a ${"gcs"} backend has a Google identity.`)];
+  const fix = md`Add a ${"gcp"} binding for ${place.repo} under ${"credentials"} in the operator's file.`;
+  return [
+    failed(
+      "credentials",
+      md`No Google identity may read the state of ${series(
+        unbound.map(({ name }) => name),
+        { max: 8 },
+      )}.`,
+      fix,
+    ),
+  ];
+}

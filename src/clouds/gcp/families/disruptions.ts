@@ -1,0 +1,137 @@
+import { type AttributeChange, isUnder } from "../../../core/plan/attributes.ts";
+import type { Change } from "../../../core/plan/plan.ts";
+import { taintText } from "../../../core/plan/taints.ts";
+import { at, hasMark, type Json, type Path, textAt, textsAt } from "../../../core/plan/value.ts";
+import type { SummaryPart } from "../../../core/report/plan/family.ts";
+import { type Finding, finding } from "../../../core/report/plan/finding.ts";
+import { names } from "../../../core/report/plan/phrases.ts";
+import { clip } from "../../../core/text/clip.ts";
+import { counted, md, type Text } from "../../../core/text/text.ts";
+import type { ShownPool } from "./shown-pool.ts";
+import { type GoogleView, poolAttributes } from "./view.ts";
+
+/** The provider plans these as updates in place, and GKE carries them out by replacing each node. */
+const recreatingPool = [
+  "version",
+  "network_config.enable_private_nodes",
+  "network_config.network_performance_config",
+  "node_config.machine_type",
+  "node_config.disk_size_gb",
+  "node_config.disk_type",
+  "node_config.boot_disk",
+  "node_config.storage_pools",
+  "node_config.image_type",
+  "node_config.gcfs_config",
+  "node_config.gvnic",
+  "node_config.kubelet_config",
+  "node_config.linux_node_config",
+  "node_config.containerd_config",
+  "node_config.workload_metadata_config",
+  "node_config.resource_labels",
+  "node_config.logging_variant",
+  "node_config.confidential_nodes",
+  "node_config.fast_socket",
+  "node_config.max_run_duration",
+];
+
+/** Updates of a cluster that GKE carries out by replacing nodes, at once or in the next maintenance window. */
+const recreatingCluster = [
+  "node_version",
+  // These are its default pool's.
+  ...recreatingPool.filter((name) => name.startsWith("node_config.")),
+  "enable_shielded_nodes",
+  "enable_intranode_visibility",
+  "network_policy.enabled",
+  "confidential_nodes",
+  "addons_config.dns_cache_config",
+  "node_pool_defaults.node_config_defaults.gcfs_config",
+  "node_pool_auto_config.node_kubelet_config",
+  "node_pool_auto_config.linux_node_config",
+];
+
+const endpoints: { path: Path; isOpenWhen: boolean; name: Text }[] = [
+  {
+    path: ["control_plane_endpoints_config", 0, "ip_endpoints_config", 0, "enabled"],
+    isOpenWhen: true,
+    name: md`IP endpoints`,
+  },
+  {
+    path: ["control_plane_endpoints_config", 0, "dns_endpoint_config", 0, "allow_external_traffic"],
+    isOpenWhen: true,
+    name: md`DNS endpoint`,
+  },
+  { path: ["private_cluster_config", 0, "enable_private_endpoint"], isOpenWhen: false, name: md`public endpoint` },
+  {
+    path: ["private_cluster_config", 0, "master_global_access_config", 0, "enabled"],
+    isOpenWhen: true,
+    name: md`private endpoint in other regions`,
+  },
+];
+
+/** Updates in place of a pool or a cluster that still stop pods or cut clients off. */
+export function disruptions(view: GoogleView): SummaryPart {
+  const pools = view.pools.filter(({ action }) => action === "update");
+  const clusters = view.plan.changes.filter(
+    ({ type, action }) => type === "google_container_cluster" && action === "update",
+  );
+  return {
+    findings: [
+      ...pools.flatMap((pool) => ofPool(view, pool)),
+      ...clusters.flatMap((change) => ofCluster(view, change)),
+    ],
+  };
+}
+
+function ofPool(view: GoogleView, pool: ShownPool): Finding[] {
+  const { before, after } = pool.raw;
+  const [address, name] = [view.address(pool.raw), clip(pool.label)];
+  const findings = recreation(address, md`pool ${name}`, recreatingPool, poolAttributes(view, pool));
+  const had = new Set(before?.taints.map(taintText));
+  if (after?.taints.some((taint) => taint.effect === "NO_EXECUTE" && !had.has(taintText(taint)))) {
+    const message = md`**Evicts pods** from pool ${name}, unless they tolerate its new ${"NoExecute"} taint.`;
+    findings.push(finding("pods-evicted", address, message));
+  }
+  if (after?.zones && !new Set(before?.zones).isSubsetOf(new Set(after.zones))) {
+    const message = md`**Evicts pods** from pool ${name}, which leaves a zone and loses its nodes there.`;
+    findings.push(finding("pods-evicted", address, message));
+  }
+  const running = (pool.before?.nodeCount ?? 0) * (before?.zones?.length ?? 1);
+  const max = pool.after?.maxNodes;
+  if (max !== undefined && max < running && max !== before?.maxNodes) {
+    const message = md`**Evicts pods** from pool ${name} as it shrinks from ${running} running to at most ${counted(max, "node")}.`;
+    findings.push(finding("pods-evicted", address, message));
+  }
+  return findings;
+}
+
+function ofCluster(view: GoogleView, change: Change): Finding[] {
+  const address = view.address(change);
+  const cluster = clip(textAt(view.masked(change, "before"), "name") ?? address);
+  const closed = endpoints
+    .filter(
+      ({ path, isOpenWhen }) =>
+        (at(change.before, ...path) ?? false) === isOpenWhen && at(change.after, ...path) === !isOpenWhen,
+    )
+    .map(({ name }) => md`**Cluster ${cluster} loses its ${name}.** Every client that connects that way is cut off.`);
+  const zones = (side: Json): Set<string> => new Set(textsAt(side, "node_locations"));
+  const leavesZone =
+    !hasMark(change.afterUnknown, "node_locations") && !zones(change.before).isSubsetOf(zones(change.after));
+  const eviction = md`**Evicts pods** from cluster ${cluster}, which leaves a zone and loses its nodes there.`;
+  return [
+    ...(leavesZone ? [finding("pods-evicted", address, eviction)] : []),
+    ...recreation(address, md`cluster ${cluster}`, recreatingCluster, view.attributes(change)),
+    ...closed.map((message) => finding("endpoint-removed", address, message)),
+  ];
+}
+
+function recreation(address: string, subject: Text, recreating: string[], attributes: AttributeChange[]): Finding[] {
+  const causes = recreating.filter((name) => attributes.some((attribute) => isUnder(attribute, name)));
+  if (causes.length === 0) return [];
+  return [
+    finding(
+      "nodes-recreated",
+      address,
+      md`**Recreates the nodes** of ${subject}: that is how GKE changes ${names(causes)}.`,
+    ),
+  ];
+}

@@ -1,0 +1,34 @@
+import { valuesAt } from "../../../core/plan/attributes.ts";
+import { hidden, type Mask, maskValue } from "../../../core/plan/mask.ts";
+import type { GkePool } from "../plan/pools/changes.ts";
+import { type PoolSpec, poolSpec } from "../plan/pools/spec.ts";
+import { hasMark } from "../../../core/plan/value.ts";
+
+/** A pool, masked. A sensitive number is unknown here, so that no total gives it away. */
+export type ShownPool = Pick<GkePool, "action" | "label" | "cluster" | "location" | "before" | "after"> & {
+  raw: GkePool;
+};
+
+export function shownPool(raw: GkePool, mask: Mask): ShownPool {
+  const values = valuesAt(raw.change, raw.paths.before, raw.paths.after);
+  const marks = [values.beforeSensitive, values.afterSensitive];
+  const shown = (side: "before" | "after"): PoolSpec | undefined => {
+    const clear = raw[side];
+    if (!clear) return undefined;
+    const spec = poolSpec(maskValue(values[side], marks, mask), clear.zones?.map(mask));
+    if (!marks.some((tree) => hasMark(tree, "autoscaling"))) return spec;
+    const limits = { per: clear.limits.per };
+    return { ...spec, isAutoscaled: clear.isAutoscaled, limits, minNodes: undefined, maxNodes: undefined };
+  };
+  const label = mask(raw.label);
+  return {
+    raw,
+    action: raw.action,
+    // A prefix loses its last hyphen on the way to a label, and so would slip past the mask.
+    label: raw.namePrefix && mask(raw.namePrefix) === hidden ? hidden : label,
+    cluster: raw.cluster && mask(raw.cluster),
+    location: raw.location && mask(raw.location),
+    before: shown("before"),
+    after: shown("after"),
+  };
+}

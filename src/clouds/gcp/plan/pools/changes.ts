@@ -1,0 +1,132 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Action, Change, Plan } from "../../../../core/plan/plan.ts";
+import { isChanging, type PoolChange } from "../../../../core/plan/pools.ts";
+import { at, type Json, listAt, numberAt, type Path, textAt, textsAt } from "../../../../core/plan/value.ts";
+import { clusterKey } from "../cluster.ts";
+import { type ProjectFinder, projectFinder } from "../projects.ts";
+import { type PoolSpec, poolSpec, zonesOfCluster } from "./spec.ts";
+
+/** Its values are in clear. */
+export type GkePool = Omit<PoolChange, "names" | "clusterKey"> & {
+  project?: string;
+  location?: string;
+  cluster?: string;
+  /** Unknown for a new pool with a `name_prefix`. */
+  name?: string;
+  /** The name before the apply, which a replacement can change. */
+  oldName?: string;
+  namePrefix?: string;
+
+  before?: PoolSpec;
+  after?: PoolSpec;
+  /** Where in the two sides of its change the pool is. */
+  paths: { before?: Path; after?: Path };
+};
+
+type PoolLocation = Pick<GkePool, "project" | "location" | "cluster">;
+
+/** The pools that the plan creates, alters, replaces or destroys. */
+export function poolChanges(plan: Plan): GkePool[] {
+  return poolsOf(plan).filter(isChanging);
+}
+
+/** Every pool of the root, changed or not. */
+export function poolsOf(plan: Plan): GkePool[] {
+  const projectOf = projectFinder(plan);
+  const ofType = (wanted: string): Change[] =>
+    plan.changes.filter(({ mode, type }) => mode === "managed" && type === wanted);
+  const clusters = ofType("google_container_cluster").map((change) => ({ change, place: placeOf(change, projectOf) }));
+  const zones = new Map(clusters.map(({ change, place }) => [clusterKeyOf(place), zonesOf(change.after, place)]));
+  const separate = ofType("google_container_node_pool").map((change) => {
+    const place = placeOf(change, projectOf);
+    const clusterZones = zones.get(clusterKeyOf(place)) ?? zonesOfCluster(place.location, []);
+    const paths = { before: change.before === null ? undefined : [], after: change.after === null ? undefined : [] };
+    return poolAt(change, paths, place, clusterZones);
+  });
+
+  // A cluster's state also lists the pools that resources of their own manage.
+  const taken = new Set(separate.map((pool) => `${clusterKeyOf(pool)}/${pool.name}`));
+  const inline = clusters.flatMap(({ change, place }) => inlinePools(change, place));
+  return [...separate, ...inline.filter((pool) => !taken.has(`${clusterKeyOf(pool)}/${pool.name}`))];
+}
+
+function placeOf(change: Change, projectOf: ProjectFinder): PoolLocation {
+  const side = change.after === null ? "before" : "after";
+  const cluster = textAt(change[side], change.type === "google_container_cluster" ? "name" : "cluster");
+  // `cluster` is a name or a whole path.
+  const path = /^projects\/([^/]+)\/(?:locations|zones)\/([^/]+)\/clusters\/([^/]+)$/.exec(cluster ?? "");
+  return {
+    project: path?.[1] ?? projectOf(change, side),
+    location: path?.[2] ?? textAt(change[side], "location"),
+    cluster: path?.[3] ?? cluster,
+  };
+}
+
+function zonesOf(cluster: Json, { location }: PoolLocation): string[] | undefined {
+  return zonesOfCluster(location, textsAt(cluster, "node_locations"));
+}
+
+function inlinePools(change: Change, place: PoolLocation): GkePool[] {
+  // Pools that are unknown until apply are not pools that go.
+  if (change.action === "update" && at(change.afterUnknown, "node_pool") === true) return [];
+  const [before, after] = [inlinePaths(change.before), inlinePaths(change.after)];
+  const zones = zonesOf(change.after ?? change.before, place);
+  return [...new Set([...after.keys(), ...before.keys()])].map((key) => {
+    const paths = { before: before.get(key), after: after.get(key) };
+    const pool = poolAt(change, paths, place, zones);
+    const name = paths.after?.length === 0 ? "default-pool" : pool.name;
+    return { ...pool, name, label: name ?? pool.label, action: inlineAction(change, paths), isInline: true };
+  });
+}
+
+function inlinePaths(cluster: Json): Map<string, Path> {
+  const blocks = listAt(cluster, "node_pool");
+  const keepsDefaultPool = numberAt(cluster, "initial_node_count") && !at(cluster, "remove_default_node_pool");
+  // Until it exists, a cluster's default pool is described by the cluster's own attributes.
+  if (blocks.length === 0 && keepsDefaultPool && at(cluster, "id") === undefined)
+    return new Map([["default-pool", []]]);
+  return new Map(blocks.map((block, index) => [textAt(block, "name") ?? `#${index}`, ["node_pool", index]]));
+}
+
+function inlineAction(change: Change, { before, after }: GkePool["paths"]): Action {
+  if (change.action === "forget") return "forget";
+  if (!before) return "create";
+  if (!after) return "delete";
+  if (change.action === "replace") return "replace";
+  return isDeepStrictEqual(at(change.before, ...before), at(change.after, ...after)) ? "no-op" : "update";
+}
+
+function poolAt(change: Change, paths: GkePool["paths"], place: PoolLocation, zones: string[] | undefined): GkePool {
+  const before = paths.before && at(change.before, ...paths.before);
+  const after = paths.after && at(change.after, ...paths.after);
+  const name = textAt(after ?? before, "name");
+  const namePrefix = textAt(after ?? before, "name_prefix");
+  return {
+    address: change.address,
+    action: change.action,
+    ...place,
+    name,
+    oldName: textAt(before, "name"),
+    namePrefix,
+    label: name ?? namePrefix?.replace(/(?<=.)-$/, "") ?? textAt(change.index) ?? change.name,
+    before: before ? poolSpec(before, zones) : undefined,
+    after: after ? poolSpec(after, zones) : undefined,
+    isInline: false,
+    change,
+    paths,
+  };
+}
+
+export function clusterKeyOf({ project = "", location = "", cluster = "" }: PoolLocation): string {
+  return clusterKey({ project, location, name: cluster });
+}
+
+/** Shortest first. A pool that is replaced under a new name also answers to its old one. */
+export function namesOf(pool: GkePool): string[] {
+  const { project, location, cluster, paths, change } = pool;
+  const oldName = paths.before && textAt(at(change.before, ...paths.before), "name");
+  const own = [pool.label, pool.namePrefix, pool.namePrefix?.replace(/-$/, ""), oldName];
+  const places = [[], [cluster], [project, cluster], [project, location, cluster]];
+  const names = places.flatMap((place) => own.map((name) => [...place, name]));
+  return [...new Set(names.filter((parts) => !parts.includes(undefined)).map((parts) => parts.join("/")))];
+}

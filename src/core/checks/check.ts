@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { ApplyOutcome } from "../model/outcome.ts";
+import { countsSchema, type Plan } from "../plan/plan.ts";
+import type { Text } from "../text/text.ts";
+import type { MaskedText } from "./masked-text.ts";
+import { type CheckResult, type PoolRow, undoneSchema } from "./verification.ts";
+
+/** The pure half of a cloud's verifier. `Expected` is stored, and `Seen` is what the cloud last said, unmasked. */
+export type CloudChecks<Expected = unknown, Seen = unknown> = {
+  schema: z.ZodType<Expected>;
+  /** An expectation without a version holds this cloud's fields beside the common ones. */
+  ownsUnversioned?: true;
+  expect(plan: Plan, progress: ChangeProgress, apply?: ApplyOutcome): Expected;
+  expectStanding(plan: Plan, progress: ChangeProgress): Expected;
+  merge(earlier: Expected, later: Expected): Expected;
+  /** `reach` tells where the apply wrote, and is listed after the drift check. */
+  judge(
+    expected: Expected,
+    seen: Seen,
+    facts: CommonFacts,
+  ): { results: CheckResult[]; reach: CheckResult[]; pools: PoolRow[] };
+};
+
+export type CheckedClouds = readonly { id: string; verifier: CloudChecks }[];
+
+/** How far the apply got with each address. */
+export type ChangeProgress = {
+  isPending(address: string): boolean;
+  isUnfinished(address: string): boolean;
+  /** The id that tofu reported for what it created there. */
+  createdId(address: string): string | undefined;
+};
+
+/** A fresh plan made after the apply. */
+export type Drift = { state: "planned"; plan: Plan } | { state: "failed"; reason: Text } | { state: "skipped" };
+
+/** What every check knows. `deadlineMs` is how long leadline was prepared to wait for things to settle. */
+export type CommonFacts = {
+  common: CommonExpectation;
+  drift: Drift;
+  apply?: ApplyOutcome;
+  deadlineMs: number;
+  wording: MaskedText;
+};
+
+/** `isSettling` marks a result that waiting may change. Its text is for when the deadline has passed. */
+export type CheckNote = Omit<CheckResult, "check"> & { isSettling?: boolean };
+
+export function runChecks<Known>(checks: Record<string, (facts: Known) => CheckNote[]>, facts: Known): CheckResult[] {
+  return Object.entries(checks).flatMap(([check, run]) =>
+    run(facts).map(({ state, text }) => ({ check, state, text })),
+  );
+}
+
+export type CommonExpectation = z.output<typeof commonSchema>;
+
+export const commonSchema = z.object({
+  /** Addresses that a stage knowingly left for later. */
+  pending: z.array(z.string()),
+  /** Changes that a broken apply did not finish. */
+  unfinished: undoneSchema,
+  planned: countsSchema,
+  /** Whether leadline ran the apply. */
+  isOwnApply: z.boolean(),
+  secrets: z.array(z.string()),
+});

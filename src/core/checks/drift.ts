@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Change, Plan, Values } from "../plan/plan.ts";
+import { at, entriesAt, isEmpty, isObject, type Json, marksAt, type Path } from "../plan/value.ts";
+import { bullets, lines, paragraphs } from "../text/blocks.ts";
+import { atMost } from "../text/clip.ts";
+import { counted, md, type Text } from "../text/text.ts";
+import type { CheckNote, CommonFacts } from "./check.ts";
+import type { MaskedText } from "./masked-text.ts";
+
+const maxListed = 10;
+
+/** A fresh plan has no changes but those knowingly left. `resource_drift` is no guide: it is never empty. */
+export function checkDrift({ drift, common, wording }: CommonFacts): CheckNote[] {
+  if (drift.state === "skipped") {
+    // A fresh plan is promised only after an apply of leadline's own.
+    return [{ state: common.isOwnApply ? "unknown" : "skipped", text: md`Drift not checked: no fresh plan was made.` }];
+  }
+  if (drift.state === "failed") {
+    return [
+      { state: "unknown", text: paragraphs([md`Drift could not be checked: the fresh plan failed.`, drift.reason]) },
+    ];
+  }
+
+  const left = new Set([...common.pending, ...common.unfinished.map(({ address }) => address)]);
+  const changes = drift.plan.changes.filter(isChange);
+  const surprises = [
+    ...changes.filter(({ address }) => !left.has(address)).map((change) => changeText(change, wording)),
+    // Any output may depend on what is left.
+    ...(left.size === 0 ? outputTexts(drift.plan, wording) : []),
+  ];
+  if (surprises.length > 0) {
+    const opening = md`A fresh plan still has ${counted(surprises.length, "change")}:`;
+    return [{ state: "failed", text: lines([opening, bullets(atMost(surprises, maxListed))]) }];
+  }
+  const text =
+    changes.length === 0
+      ? md`No drift: a fresh plan has no changes.`
+      : md`No drift: a fresh plan has only the ${counted(changes.length, "change")} still to be applied.`;
+  return [{ state: "passed", text }];
+}
+
+function isChange({ mode, action, previousAddress, importing }: Change): boolean {
+  return mode === "managed" && (action !== "no-op" || previousAddress !== undefined || importing !== undefined);
+}
+
+function changeText(change: Change, { say, list }: MaskedText): Text {
+  const { address, action, replacePaths, reason } = change;
+  const attributes = (paths: Path[]): Text => list(paths.map((path) => path.join(".")));
+  switch (action) {
+    case "create":
+      return say`${address} would be created`;
+    case "delete":
+      return say`${address} would be destroyed`;
+    case "forget":
+      return say`${address} would be forgotten`;
+    case "replace":
+      if (reason === "replace_because_tainted") return say`${address} is tainted, and would be replaced`;
+      if (replacePaths.length === 0) return say`${address} would be replaced`;
+      return say`${address} would be replaced, because of ${attributes(replacePaths)}`;
+    case "update": {
+      const paths = differingPaths(change, []);
+      // An attribute that is unknown until apply is mostly an effect of the change, not its cause.
+      const causes = paths.filter((path) => marksAt(change.afterUnknown, ...path) !== true);
+      return paths.length === 0
+        ? say`${address} would be updated`
+        : say`${address} would change ${attributes(causes.length > 0 ? causes : paths)}`;
+    }
+    default:
+      return change.importing ? say`${address} would be imported` : say`${address} would be moved`;
+  }
+}
+
+function outputTexts({ outputs }: Plan, { say }: MaskedText): Text[] {
+  return outputs.filter(({ action }) => action !== "no-op").map(({ name }) => say`output ${name} would change`);
+}
+
+/** Stops at a sensitive value, whose keys are secret too. */
+function differingPaths(values: Values, path: Path): Path[] {
+  const [before, after] = [at(values.before, ...path), at(values.after, ...path)];
+  if (isDeepStrictEqual(before, after) || (isEmpty(before) && isEmpty(after))) return [];
+  const marks = [values.beforeSensitive, values.afterSensitive, values.afterUnknown];
+  const steps = new Set([...stepsInto(before), ...stepsInto(after)]);
+  if (steps.size === 0 || marks.some((tree) => marksAt(tree, ...path) === true)) return [path];
+  return [...steps].flatMap((step) => differingPaths(values, [...path, step]));
+}
+
+/** A list of blocks is entered. A list of plain values is one attribute. */
+function stepsInto(value: Json | undefined): Path {
+  if (Array.isArray(value)) return value.some(isObject) ? [...value.keys()] : [];
+  return entriesAt(value).map(([key]) => key);
+}

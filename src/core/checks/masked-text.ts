@@ -1,0 +1,28 @@
+import type { Mask } from "../plan/mask.ts";
+import { clip } from "../text/clip.ts";
+import { code, md, prose, series, type Text } from "../text/text.ts";
+
+/** How checks write. A plan's secrets can turn up in any name or message, so every string is masked on its way in. */
+export type MaskedText = {
+  mask: Mask;
+  /** Like `md`. */
+  say: (template: TemplateStringsArray, ...values: (Text | string | number)[]) => Text;
+  /** "a, b and c", counting the rest past a few. */
+  list: (items: readonly (Text | string)[]) => Text;
+  /** Someone else's sentence, without its full stop. */
+  quote: (message: string) => Text;
+};
+
+const maxListed = 5;
+
+export function maskedText(mask: Mask): MaskedText {
+  const shown = (value: Text | string): Text => (typeof value === "string" ? code(clip(mask(value))) : value);
+  const quote = (message: string): Text => prose(clip(mask(message), 400).replace(/\.?\s*$/, ""));
+
+  return {
+    mask,
+    say: (template, ...values) => md(template, ...values.map((it) => (typeof it === "number" ? it : shown(it)))),
+    list: (items) => series(items.map(shown), { max: maxListed }),
+    quote,
+  };
+}
