@@ -1,0 +1,83 @@
+import { ForgeError } from "../../../src/core/model/forge-error.ts";
+import { ownerOf } from "../../../src/core/model/pull.ts";
+import type { Forge, ForgeRepo } from "../../../src/ports/forge.ts";
+import { appLogin, commentOf, pullOf, repositoryOf } from "./site.ts";
+
+const maxDescriptionLength = 140;
+
+/** The App's view of a site. The App is installed everywhere, and lists no webhook as failed. */
+export function fakeForge(site): Forge {
+  return {
+    app: async () => ({ id: 1, login: appLogin, owner: "acme", permissions: {}, events: [] }),
+    repo: (name) => fakeRepo(site, name.toLowerCase()),
+    installedRepos: async () => [...new Set(site.repos.values().map(({ name }) => name))],
+    failedDeliveries: async () => [],
+    redeliver: async () => notFound(),
+    rateLimits: () => [],
+    requestCount: () => 0,
+  };
+}
+
+function notFound(): never {
+  throw new ForgeError("Not Found", { status: 404 });
+}
+
+function fakeRepo(site, name): ForgeRepo {
+  const repo = () => site.repos.get(name) ?? notFound();
+  const pull = (number) => repo().pulls.get(number) ?? notFound();
+  const org = () => ownerOf(repo().name);
+  const membersOf = (group) =>
+    [...site.memberships].filter((entry) => entry.startsWith(`${group} `)).map((entry) => entry.split(" ")[1]);
+  const teamMembers = (team) => membersOf(team.includes("/") ? team.replace(/^@/, "") : `${org()}/${team}`);
+  const roles = () => new Map([...membersOf(org()).map((login) => [login, "read"]), ...repo().grants]);
+  const issueOf = ({ number, title, body }) => ({
+    number,
+    title,
+    body,
+    url: `https://forge.invalid/${name}/${number}`,
+  });
+
+  return {
+    name,
+    info: async () => repositoryOf(repo()),
+    isInstalled: async () => site.repos.has(name),
+    async pull(number) {
+      const found = site.repos.get(name)?.pulls.get(number);
+      return found && pullOf(found);
+    },
+    comments: async (number) => site.commentsOn(pull(number)).map(commentOf),
+    reviews: async (number) => pull(number).reviews.map((review) => ({ ...review })),
+    labelEvents: async (number) => [...pull(number).labelEvents],
+    descriptions: async (number) => (pull(number).descriptions.length > 1 ? [...pull(number).descriptions] : []),
+    pushes: async (branch) => site.repos.get(name)?.pushes.flatMap((it) => (it.branch === branch ? [it.push] : [])),
+
+    createComment: async (number, body) => site.addComment(pull(number), appLogin, body),
+    editComment: (id, body) => site.editComment(id, appLogin, body),
+    deleteComment: (id) => site.deleteComment(id, appLogin),
+    async minimizeComment(nodeId) {
+      const comment = site.comments.get(Number(nodeId.replace("comment-", "")));
+      if (comment) comment.isCollapsed = true;
+    },
+    react: async (id, content) => void site.comments.get(id)?.reactions.push(content),
+    async setStatus(sha, { context, state, description: whole, url = null }) {
+      const description = whole.length > maxDescriptionLength ? `${whole.slice(0, maxDescriptionLength - 1)}…` : whole;
+      repo().statuses.push({ sha, context, state, description, url });
+    },
+
+    permission: async (login) => roles().get(login) ?? (repo().isPrivate ? "none" : "read"),
+    isCollaborator: async (login) => roles().has(login),
+    collaborators: async () => [...roles()].map(([login, role]) => ({ login, canWrite: role !== "read" })),
+    isOrgMember: async (login) => membersOf(org()).includes(login),
+    isTeamMember: async (team, login) => teamMembers(team).includes(login),
+    teamMembers: async (team) => teamMembers(team),
+
+    openIssuesByApp: async () => [...repo().issues.values()].filter(({ state }) => state === "open").map(issueOf),
+    async createIssue(text) {
+      const issue = { ...text, number: ++repo().lastNumber, state: "open" };
+      repo().issues.set(issue.number, issue);
+      return issueOf(issue);
+    },
+    updateIssue: async (number, change) => void Object.assign(repo().issues.get(number) ?? notFound(), change),
+    gitToken: async () => "a-token-for-git",
+  };
+}

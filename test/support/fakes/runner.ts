@@ -1,0 +1,106 @@
+import type { Runner } from "../../../src/ports/runner.ts";
+import { engineVersion, planJson } from "./plan-json.ts";
+import { evaluate, Mistake, readRoot } from "./root-config.ts";
+
+const failure = (command, diagnostics) => ({ kind: "command", command, diagnostics, log: "", blocked: [] });
+const placeOf = (location) => ({ ...(location && { location }), settings: {} });
+const beyond = (what) => Promise.reject(new Error(`${what} takes the real runner.`));
+
+/**
+ * Plans and applies roots of `terraform_data`, with variables, outputs and remote states. It runs no provisioner,
+ * but one whose command ends in `exit 1` fails. An apply is over as soon as it has started.
+ */
+export function fakeRunner(cloud): Runner {
+  const attempts = new Map();
+
+  return {
+    engines: [{ kind: "tofu", version: engineVersion, path: "/fake/tofu" }],
+
+    async plan({ target, targets, overrides }, { signal } = {}) {
+      if (targets || overrides) return beyond("A stage");
+      if (signal?.aborted) return { state: "cancelled" };
+      const root = readRoot(target);
+      const { location, lockFile, providers } = root;
+      try {
+        const [config, state] = [evaluate(root, cloud.stateAt), cloud.stateAt(location)];
+        const json = planJson(config, state);
+        const saved = { location, serial: state.serial, config, changes: json.resource_changes };
+        return {
+          state: "planned",
+          json: Buffer.from(JSON.stringify(json)),
+          saved: Buffer.from(JSON.stringify(saved)),
+          lockFile,
+          providers,
+          modules: {},
+          stateLocation: location,
+          statePlace: placeOf(location),
+          exposedTokens: [],
+          warnings: [],
+          calls: [],
+        };
+      } catch (error) {
+        if (!(error instanceof Mistake)) throw error;
+        const diagnostics = [{ summary: error.message, detail: "" }];
+        return { state: "failed", failure: failure("tofu plan", diagnostics), stateLocation: location, calls: [] };
+      }
+    },
+
+    locateState: async (target) => ({ state: "located", place: placeOf(readRoot(target).location) }),
+
+    async startApply(attemptId, { saved }) {
+      if (!attempts.has(attemptId)) attempts.set(attemptId, apply(cloud, JSON.parse(Buffer.from(saved).toString())));
+    },
+    async watchApply(attemptId) {
+      const outcome = attempts.get(attemptId) ?? { state: "unstarted", resources: [] };
+      return { startedAt: Date.now(), endedAt: Date.now(), calls: [], ...outcome };
+    },
+    cancelApply: async () => undefined,
+    forget: async (attemptId) => void attempts.delete(attemptId),
+    async sweep(keep) {
+      for (const id of attempts.keys()) if (!keep.includes(id)) attempts.delete(id);
+    },
+    freeStateLock: () => beyond("A state lock"),
+    checkPolicies: () => beyond("Rego"),
+    close: async () => undefined,
+  };
+}
+
+/** As in tofu, a failure leaves its resource tainted, and stops only those that depend on it. */
+function apply(cloud, { location, serial, config, changes }) {
+  const state = cloud.stateAt(location);
+  if (state.serial !== serial) return { state: "stale", resources: [] };
+  const resources = [];
+  const succeeded = new Map();
+
+  function settle(address) {
+    if (!succeeded.has(address)) succeeded.set(address, carryOut(changes.find((it) => it.address === address)));
+    return succeeded.get(address);
+  }
+
+  function carryOut({ address, name, change }) {
+    const { input, after = [], commands } = config.resources.find((resource) => resource.name === name) ?? {};
+    if (!after.map(settle).every(Boolean)) return false;
+    for (const action of change.actions.filter((it) => it !== "no-op")) {
+      const isTainted = action === "create" && commands.some((command) => command.endsWith("exit 1"));
+      if (action === "delete") delete state.resources[name];
+      else state.resources[name] = { id: state.resources[name]?.id ?? cloud.newId(), input, isTainted };
+      const times = { startedAt: Date.now(), endedAt: Date.now() };
+      resources.push({
+        address,
+        action,
+        state: isTainted ? "failed" : "done",
+        id: state.resources[name]?.id,
+        ...times,
+      });
+    }
+    return !state.resources[name]?.isTainted;
+  }
+
+  for (const { address } of changes) settle(address);
+  cloud.save(location, { ...state, outputs: config.outputs });
+  const errors = resources
+    .filter((resource) => resource.state === "failed")
+    .map(({ address }) => ({ summary: "local-exec provisioner error", detail: "exit status 1", address }));
+  if (errors.length === 0) return { state: "applied", resources };
+  return { state: "failed", resources, failure: failure("tofu apply", errors) };
+}
