@@ -1,0 +1,88 @@
+import { claimRun, interruptsOf, laneHeads } from "../../src/adapters/store/claims.ts";
+import { loadKeys } from "../../src/adapters/store/keys.ts";
+import { claimMessages, dueMessages, settleMessage } from "../../src/adapters/store/sending.ts";
+import { openStore } from "../../src/adapters/store/store.ts";
+import { clouds } from "../../src/clouds/index.ts";
+import { Interrupted } from "../../src/runs/job.ts";
+import { storeEvent } from "../../src/server/intake.ts";
+import { afterRefusal } from "../../src/worker/outbox/retry.ts";
+import { send } from "../../src/worker/outbox/send.ts";
+import { execute } from "../../src/worker/queue/execute.ts";
+import { pickNext } from "../../src/worker/queue/fairness.ts";
+
+const worker = { id: "worker", home: "home" };
+
+/**
+ * The real intake, store, queue order, recipes and outbox, without their loops and timers. Only an urgent run starts
+ * beside another, so that a seed always plays the same way.
+ */
+export async function openServer(dataDir, outside) {
+  const store = await openStore({ dataDir });
+  const keys = await loadKeys(store, dataDir, "a key for tests of recipes");
+  const services = { ...outside, store, keys, clouds, env: {}, secrets: [], home: { id: worker.home, dir: dataDir } };
+  const inHand = new Map();
+  const lastServed = new Map();
+  const retrying = new Set();
+  let news = Promise.withResolvers();
+  const wake = () => news.resolve();
+
+  async function sendDue() {
+    for (;;) {
+      const due = await dueMessages(store.db, { worker: worker.id, busyWith: new Set(), limit: 16 });
+      if (due.length === 0) return;
+      for (const sending of await store.write((tx) => claimMessages(tx, due, worker.id))) {
+        const delivery = await send(services.forge, store.db, sending).then(
+          (receipt) => ({ state: "sent", receipt }),
+          (error) => afterRefusal(sending, error, Date.now()),
+        );
+        retrying[delivery.state === "waiting" ? "add" : "delete"](sending.seq);
+        await store.write((tx) => settleMessage(tx, sending, delivery));
+      }
+    }
+  }
+
+  async function heedInterrupts() {
+    for (const { id, interrupt } of await interruptsOf(store.db, [...inHand.keys()])) inHand.get(id)?.(interrupt);
+  }
+
+  function start(run) {
+    const [interrupt, halt] = [new AbortController(), new AbortController()];
+    function heed(why) {
+      if (why) interrupt.abort(new Interrupted(why));
+      if (why === "cancel") halt.abort();
+    }
+    heed(run.interrupt);
+    inHand.set(run.id, heed);
+    lastServed.set(run.ref.repo, Date.now());
+    void execute(services, run, { signal: interrupt.signal, halt: halt.signal, wake, onFinished() {} })
+      .catch((error) => services.log.error(error))
+      .finally(() => {
+        inHand.delete(run.id);
+        wake();
+      });
+  }
+
+  return {
+    async receive(event) {
+      await store.write((tx) => storeEvent(tx, event, services.operator.limits));
+      if (inHand.size > 0) wake();
+    },
+
+    /** Does all that is due. True if nothing is left, and false if something waits for a later time. */
+    async work() {
+      for (;;) {
+        news = Promise.withResolvers();
+        const isIdle = inHand.size === 0;
+        await heedInterrupts();
+        await sendDue();
+        const heads = await laneHeads(store.db, worker, new Set(inHand.keys()));
+        const head = pickNext(heads, { hasRoom: isIdle, lastServed });
+        if (head) start(await store.write((tx) => claimRun(tx, head, worker)));
+        else if (isIdle) return heads.length + retrying.size === 0;
+        if (inHand.size > 0) await news.promise;
+      }
+    },
+
+    close: () => store.close(),
+  };
+}
