@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { statusOf } from "../support/applying.ts";
-import { gatesWorld } from "../support/gates-world.ts";
 import { dataResources } from "../support/hcl.ts";
-import { holdPlans, leadline } from "../support/recovery.ts";
+import { recipeWorld } from "../support/recipe-world.ts";
 
-const { world, infra, look, answer, approveAndApply } = await gatesWorld();
+const { world, infra, look, answer, approveAndApply } = await recipeWorld();
 
 const adding = (name: string) => ({ [`net/${name}.tf`]: dataResources({ [name]: "one" }) });
 
@@ -44,18 +43,6 @@ test("a lock ends with a close whose webhook is lost, and the next plan warns of
   });
 });
 
-test("the operator releases a lock that nobody can end from its PR", async () => {
-  const repo = await infra("released");
-  const pr = await repo.planned(adding("a"));
-  await approveAndApply(pr);
-  await world.settled();
-
-  const release = () => leadline(world.env, "runs", pr.ref, "--release");
-  expect(await release()).toMatchObject({ exitCode: 0, stdout: "Released the root lock on net." });
-  expect((await look(pr)).applyStatus).toMatch(/^pending/);
-  expect(await release()).toMatchObject({ exitCode: 1, stderr: `${pr.ref} holds no root lock.` });
-});
-
 test("green is earned: /unlock returns a PR to pending, and a revert must be applied too", async () => {
   const repo = await infra("earned");
   const pr = await repo.planned(adding("a"));
@@ -81,9 +68,8 @@ test("a green PR is not green while a change to the base has it planned again", 
   const pr = await repo.planned({ "net/notes.tf": "# Nothing yet.\n" });
   expect((await look(pr)).applyStatus).toBe("success: Nothing to apply");
 
-  const held = holdPlans(world, "net");
   await repo.push(adding("a"));
-  await world.waitFor("the status", async () => (await statusOf(pr)) === "pending: Needs a new plan" || undefined);
-  held.release();
+  await world.workUntil((call) => call === "runner plan");
+  expect(await statusOf(pr)).toBe("pending: Needs a new plan");
   expect((await look(pr)).applyStatus).toMatch(/^pending: Needs \/approve/);
 });

@@ -1,10 +1,9 @@
-import { afterAll, expect, test } from "vitest";
-import { inputsInState, openApproved, planNow, statusOf } from "../support/applying.ts";
+import { expect, test } from "vitest";
+import { openApproved, planNow, statusOf } from "../support/applying.ts";
 import { dataResources, dataRoot, gcsBackend, owners, running } from "../support/hcl.ts";
-import { startWorld } from "../support/world.ts";
+import { recipeWorld } from "../support/recipe-world.ts";
 
-const world = await startWorld();
-afterAll(world.close);
+const { world } = await recipeWorld();
 
 const config = (roots) => ({ ".github/leadline.yml": JSON.stringify({ roots }) });
 
@@ -25,7 +24,7 @@ test("a plan that fails hides no other, and an apply that fails stops those afte
   const applied = await pr.say("bob", "/apply a b");
   expect(applied.body).toContain("❌ Failed part-way in `a`");
   expect(applied.body).toContain("`b`: A root before it did not finish.");
-  expect(inputsInState(world, "failing", "b")).toEqual({});
+  expect(world.cloud.inputs("failing", "b")).toEqual({});
   expect((await pr.say("bob", "/unlock")).body).toContain("Released the root lock on `a`, `b` and `c`.");
 });
 
@@ -58,11 +57,11 @@ test("a later root is planned again, and needs a new approval only if its plan h
   expect(first.body).toContain("✅ Applied and verified 2 roots");
   expect(first.body).toMatch(/`app`: Needs `\/approve`.*`terraform_data.range` differs in `input`/);
   expect(await planNow(pr)).toContain("10.0.0.0/8");
-  expect(inputsInState(world, "chain", "app")).toEqual({});
+  expect(world.cloud.inputs("chain", "app")).toEqual({});
 
   await pr.comment("alice", "/approve");
   expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified `app`");
-  expect(inputsInState(world, "chain", "app")).toEqual({ range: "10.0.0.0/8" });
+  expect(world.cloud.inputs("chain", "app")).toEqual({ range: "10.0.0.0/8" });
   expect(await statusOf(pr)).toBe("success: Applied and verified");
 });
 
@@ -76,5 +75,5 @@ test("two roots that share one state share one root lock", async () => {
   expect(second.plan.body).toContain("This plan may undo the work of acme/twins#1");
   await world.settled();
   expect((await second.pr.say("bob", "/apply")).body).toContain("The root lock on `b` is held by acme/twins#1");
-  expect(inputsInState(world, "twins", "one")).toEqual({ a: 1 });
+  expect(world.cloud.inputs("twins", "one")).toEqual({ a: 1 });
 });

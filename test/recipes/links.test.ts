@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { gatesWorld } from "../support/gates-world.ts";
+import { recipeWorld } from "../support/recipe-world.ts";
 
-const { world, infra, look, answer, approveAndApply } = await gatesWorld();
+const { world, infra, look, answer, approveAndApply } = await recipeWorld();
 
 const docs = { "README.md": "News.\n" };
 const plain = (name: string, settings = {}) =>

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { gatesWorld } from "../support/gates-world.ts";
 import { owners } from "../support/hcl.ts";
+import { recipeWorld } from "../support/recipe-world.ts";
 
-const { world, infra, look, answer } = await gatesWorld();
+const { world, infra, look, answer } = await recipeWorld();
 
 const noAccess = "`OWNERS` names them, but they have no access as a collaborator here.";
 
@@ -35,16 +35,16 @@ test("access is asked about again before tofu starts, and an outage is waited ou
   const repo = await infra("between");
   const pr = await repo.planned();
   await world.settled();
-  const before = world.github.calls.length;
+  const before = world.calls.length;
   await answer(pr, "plan", "/plan");
-  const asked = world.github.calls.slice(before).flatMap(({ path }) => /collaborators.*/.exec(path) ?? []);
-  expect(asked).toEqual(["collaborators/bob", "collaborators"]);
+  const asked = world.calls.slice(before).filter((line) => /collaborator|permission/i.test(line));
+  expect(asked).toEqual(["acme/between isCollaborator bob", "acme/between collaborators"]);
 
   await pr.comment("alice", "/approve");
   expect((await look(pr)).applyStatus).toBe("pending: Ready: comment /apply");
 
   await repo.removeCollaborator("alice");
-  world.github.fail(/between\/collaborators$/, 502, { times: 2 });
+  world.github.fail("acme/between collaborators", 502, { times: 2 });
   await pr.comment("bob", "/apply");
   const { ours, kinds } = await look(pr);
   expect(kinds).not.toContain("apply");

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { gatesWorld } from "../support/gates-world.ts";
-import { externalMirror } from "../support/tools/sandbox.ts";
+import { recipeWorld } from "../support/recipe-world.ts";
 
-const { world, infra, look, answer } = await gatesWorld({ config: { mirror: externalMirror } });
+const { world, infra, look, answer } = await recipeWorld();
 
 const notPlanned = "pending: Not planned yet: someone in OWNERS or with write access can comment /plan";
 
@@ -78,8 +77,8 @@ test("commands are read as people type them, and each ends in one comment", asyn
     { kind: "plan", isCollapsed: false },
     { kind: "notice", body: expect.stringContaining("`/waive ROOT REASON`") },
   ]);
-  const reactions = world.github.calls.filter(({ line }) => /typed.*\/reactions/.test(line));
-  expect(reactions.map(({ path }) => path)).toEqual([expect.stringContaining(`/comments/${id}/`)]);
+  const reacted = (await pr.comments()).filter(({ reactions }) => reactions.length > 0);
+  expect(reacted).toMatchObject([{ id, reactions: ["eyes"] }]);
 
   expect(await answer(pr, "notice", "/apply-pools")).toContain("Did you mean `/apply-pool`?");
 });

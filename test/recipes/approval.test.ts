@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { gatesWorld } from "../support/gates-world.ts";
+import { recipeWorld } from "../support/recipe-world.ts";
 
-const { world, infra, look, answer } = await gatesWorld();
+const { world, infra, look, answer } = await recipeWorld();
 
 const ready = "pending: Ready: comment /apply";
 const unapproved = expect.stringMatching(/^pending: Needs \/approve/);
