@@ -1,0 +1,113 @@
+import { expect } from "vitest";
+import { startRecipeWorld } from "../../support/recipe-world.ts";
+import { baseFiles, openActor } from "./actor.ts";
+
+/** Two PRs on one root, in a world of their own. A move throws if leadline has broken a rule. */
+export async function setUpTable() {
+  const world = await startRecipeWorld({ stepMs: 0, config: { limits: { commands_per_minute: 1000 } } });
+  const repo = await world.repo("acme/model", baseFiles("model"));
+  await repo.applyByHand("infra");
+  const dependency = await repo.open({ by: "bob", files: { "docs.md": "Done.\n" } });
+  await dependency.merge();
+  await world.settled();
+  const actors = [await openActor(repo, "a", dependency.ref), await openActor(repo, "b", dependency.ref)];
+  const log = [];
+  const held = [];
+  const tally = { applied: 0, refused: 0 };
+  const told = (what) => `${what}, after:\n${log.join("\n")}`;
+  const inputs = () => world.cloud.inputs("model");
+
+  /** While leadline may be applying, nobody else acts, so the truth at that moment is not in doubt. */
+  async function watchForApplies(act) {
+    await world.settled();
+    const before = inputs();
+    const seen = await Promise.all(actors.map(({ pr }) => pr.comments()));
+    await act();
+    await world.settled();
+
+    const after = inputs();
+    const changed = Object.keys(after).filter((name) => after[name] !== before[name]);
+    const replies = await Promise.all(
+      actors.map(async ({ pr }, index) => (await pr.comments()).filter(({ id }) => id > (seen[index].at(-1)?.id ?? 0))),
+    );
+    const appliers = actors.filter((_, index) => replies[index].some(({ kind }) => kind === "apply"));
+    const isApproved = (name) => appliers.some((actor) => actor.isApprovedFor([after[name]]));
+    expect(
+      changed.filter((name) => !isApproved(name)),
+      told("Applied without an approval"),
+    ).toEqual([]);
+    expect(
+      replies.flat().filter(({ kind }) => kind === "error"),
+      told("leadline failed"),
+    ).toEqual([]);
+    for (const { name, pr, truth } of actors) {
+      const isGreen = (await pr.statuses())["leadline/apply"]?.state === "success";
+      if (isGreen) expect(after[name], told(`${name} is wrongly green`)).toBe(truth.input);
+    }
+    return { hasApplied: changed.length > 0, replies: replies.flat() };
+  }
+
+  async function counted(act) {
+    const { hasApplied, replies } = await watchForApplies(act);
+    if (hasApplied) tally.applied++;
+    tally.refused += replies.filter(({ kind }) => kind === "refusal").length;
+    log.push(`  -> ${replies.flatMap(({ kind }) => kind ?? []).join(", ")}`);
+  }
+
+  async function play({ act, pull = 0, webhook = "once", pauseMs = 0, headStart, order }) {
+    if (act === "release") return releaseWebhooks(order);
+    const actor = actors[pull];
+    const isHasty = headStart !== undefined;
+    const haste = isHasty ? `, then leadline makes ${headStart} calls` : "";
+    log.push(`${actor.name}: ${act} (after ${pauseMs} ms, webhook ${webhook}${haste})`);
+    world.wait(pauseMs);
+    // A person needs a moment, and a tie on GitHub's clock would void most approvals.
+    if (!isHasty && (act === "approve" || act === "review")) await world.settled().then(() => world.wait(1000));
+
+    async function perform() {
+      const hold = async (_, post) => held.push(post);
+      const faults = { once: (_, post) => post(), doubled: (_, post) => post().then(post), late: hold };
+      const stop = world.github.interceptWebhooks("", faults[webhook]);
+      await actor.steps[act]();
+      stop();
+    }
+    if (act === "apply") return counted(perform);
+    await perform();
+    let callsLeft = headStart;
+    await (isHasty ? world.workUntil(() => callsLeft-- === 0) : world.settled());
+  }
+
+  async function releaseWebhooks(order) {
+    log.push(`the ${held.length} late webhooks arrive`);
+    const posts = held.splice(0).map((post, index) => ({ post, rank: order[index] ?? -index }));
+    await counted(async () => {
+      for (const { post } of posts.sort((x, y) => x.rank - y.rank)) await post();
+    });
+  }
+
+  /** True once merged, and false if the other PR's root lock is in the way. */
+  async function tryToMerge({ name, pr, steps }) {
+    log.push(`${name}: plan, approve, apply, merge`);
+    const isGreen = async () => (await pr.statuses())["leadline/apply"]?.state === "success";
+    await watchForApplies(steps.plan);
+    if (!(await isGreen())) {
+      await steps.approve();
+      const { replies } = await watchForApplies(steps.apply);
+      if (replies.some(({ kind, body }) => kind === "refusal" && body.includes("root lock"))) return false;
+      expect(await isGreen(), told(`A dead end at\n${replies.at(-1)?.body}\n`)).toBe(true);
+    }
+    await pr.merge();
+    await world.settled();
+    return true;
+  }
+
+  async function mergeHonestly() {
+    world.wait(1000);
+    const [a, b] = actors;
+    const order = (await tryToMerge(a)) ? [b] : [b, a];
+    for (const actor of order) expect(await tryToMerge(actor), told(`${actor.name} stays locked out`)).toBe(true);
+    expect(inputs(), told("The cloud differs from main")).toEqual({ a: a.truth.input, b: b.truth.input });
+  }
+
+  return { actors, tally, play, mergeHonestly, [Symbol.asyncDispose]: () => world.close() };
+}
