@@ -56,6 +56,13 @@ test("an approval is withdrawn in each documented way, and a withdrawal cannot b
   expect(await answer(pr, "refusal", "/apply")).toContain("its comment was edited");
 });
 
+test("a comment that is edited into an approval in its first second approves nothing, though its webhook is late", async () => {
+  const pr = await (await infra("quick")).planned();
+  world.github.holdWebhooks("acme/quick issue_comment.created", { times: 1 });
+  await world.inOneSecond(async () => pr.editComment("admin", await pr.comment("alice", "Looking."), "/approve"));
+  expect(await answer(pr, "refusal", "/apply")).toContain("its comment was edited");
+});
+
 test("an approval that does not count is told why, once", async () => {
   const repo = await infra("void", { OWNERS: "approvers: [alice, bob, carol, erin, infra-admins]\n" });
   const release = world.github.holdWebhooks("acme/void");

@@ -91,6 +91,14 @@ export async function startRecipeWorld({ config = {}, stepMs = 5000 } = {}) {
     wait,
     settled,
 
+    /** The steps that people take in `act` all fall in the next second. */
+    async inOneSecond(act) {
+      const usualMs = stepMs;
+      wait(1000 - (Date.now() % 1000));
+      stepMs = 0;
+      await act().finally(() => (stepMs = usualMs));
+    },
+
     /** Lets leadline work, and stops it just before the first call whose line `isDue` accepts, if there is one. */
     async workUntil(isDue) {
       const reached = Promise.withResolvers();
