@@ -5,10 +5,10 @@ import { chosenFiles } from "./test/support/tiers.ts";
 
 /** These replace clocks, variables or HTTP for their whole process. All others share what they have loaded. */
 const isolated = [
-  "test/{cli,runs,recipes}/**/*.test.ts",
-  "test/adapters/{gcp,git,store}/**/*.test.ts",
+  "test/{cli,runs}/**/*.test.ts",
+  "test/adapters/{git,store}/**/*.test.ts",
   "test/{forges,doctor}/**/*.test.ts",
-  "test/clouds/**/api/**/*.test.ts",
+  "test/clouds/*/{api,checks}/**/*.test.ts",
 ];
 
 const files = chosenFiles(process.argv.slice(2));

@@ -40,7 +40,8 @@ async function storeComment(tx: Db, event: EventOf<"comment">, limits: Limits): 
   const isOwnDoing = author.isBot && sender.login === author.login;
   if (isOwnDoing && (action !== "created" || body.startsWith("<!-- leadline:"))) return;
 
-  if (action === "edited" && author.isBot) {
+  // The forge's clock ticks in seconds, so its timestamps hide an edit in a comment's first second.
+  if (action === "edited") {
     await addHistory(tx, ref, { tamperings: [{ commentId: comment.id, by: sender.login, at: comment.updatedAt }] });
   }
   // A deletion can arrive before the creation, and tells the first words too.

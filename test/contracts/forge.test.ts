@@ -116,9 +116,9 @@ async function checkOpening({ remote, repo, newEvents }) {
   expect(await repo.pull(99)).toBeUndefined();
   expect(await newEvents()).toMatchObject([
     { kind: "push", after: before },
-    { kind: "pull", action: "opened", ref, sender: bob, pull: { head: before } },
+    { kind: "pull", change: "opened", ref, sender: bob, pull: { head: before } },
     { kind: "push", repo: "acme/infra", branch: "change-1", before, after, isDefaultBranch: false, repository },
-    { kind: "pull", action: "synchronize", sender: admin, before, after, pull, repository },
+    { kind: "pull", change: "pushed", sender: admin, before, pull, repository },
   ]);
   expect(await repo.pushes("change-1")).toEqual([
     { before: "0".repeat(40), after: before, by: bob, at: wholeSecond },
@@ -182,10 +182,10 @@ async function checkEdits({ repo, newEvents }, pr) {
     ["labeled", "unlabeled"].map((action) => ({ action, label: "hold", by: admin, at: wholeSecond })),
   );
   expect(await newEvents()).toMatchObject([
-    { action: "edited", pull: { body: "Second." } },
-    { action: "ready_for_review", pull: { isDraft: false } },
-    { action: "labeled", label: "hold", pull: { labels: ["hold"] } },
-    { action: "unlabeled", label: "hold", pull: { labels: [] } },
+    { change: "edited", pull: { body: "Second." } },
+    { change: "draft", pull: { isDraft: false } },
+    { change: "labels", pull: { labels: ["hold"] } },
+    { change: "labels", pull: { labels: [] } },
   ]);
 }
 
@@ -206,9 +206,9 @@ async function checkEndings({ forge, remote, repo, newEvents }, pr) {
   await pr.reopen();
   const mergeCommit = await pr.merge();
   expect(await newEvents()).toMatchObject([
-    { action: "closed", pull: { state: "closed" } },
-    { action: "reopened", pull: { state: "open" } },
-    { action: "closed", sender: admin, pull: { state: "merged", mergeCommit } },
+    { change: "closed", pull: { state: "closed" } },
+    { change: "reopened", pull: { state: "open" } },
+    { change: "closed", sender: admin, pull: { state: "merged", mergeCommit } },
     { kind: "push", branch: "main", after: mergeCommit, isDefaultBranch: true },
   ]);
 

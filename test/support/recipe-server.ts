@@ -1,12 +1,12 @@
 import { claimRun, interruptsOf, laneHeads } from "../../src/adapters/store/claims.ts";
+import { readBacklog } from "../../src/adapters/store/figures.ts";
 import { loadKeys } from "../../src/adapters/store/keys.ts";
-import { claimMessages, dueMessages, settleMessage } from "../../src/adapters/store/sending.ts";
+import { claimMessages, dueMessages } from "../../src/adapters/store/sending.ts";
 import { openStore } from "../../src/adapters/store/store.ts";
 import { clouds } from "../../src/clouds/index.ts";
 import { Interrupted } from "../../src/runs/job.ts";
 import { storeEvent } from "../../src/server/intake.ts";
-import { afterRefusal } from "../../src/worker/outbox/retry.ts";
-import { send } from "../../src/worker/outbox/send.ts";
+import { deliver } from "../../src/worker/outbox/send.ts";
 import { execute } from "../../src/worker/queue/execute.ts";
 import { pickNext } from "../../src/worker/queue/fairness.ts";
 
@@ -22,7 +22,6 @@ export async function openServer(dataDir, outside) {
   const services = { ...outside, store, keys, clouds, env: {}, secrets: [], home: { id: worker.home, dir: dataDir } };
   const inHand = new Map();
   const lastServed = new Map();
-  const retrying = new Set();
   let news = Promise.withResolvers();
   const wake = () => news.resolve();
 
@@ -31,12 +30,7 @@ export async function openServer(dataDir, outside) {
       const due = await dueMessages(store.db, { worker: worker.id, busyWith: new Set(), limit: 16 });
       if (due.length === 0) return;
       for (const sending of await store.write((tx) => claimMessages(tx, due, worker.id))) {
-        const delivery = await send(services.forge, store.db, sending).then(
-          (receipt) => ({ state: "sent", receipt }),
-          (error) => afterRefusal(sending, error, Date.now()),
-        );
-        retrying[delivery.state === "waiting" ? "add" : "delete"](sending.seq);
-        await store.write((tx) => settleMessage(tx, sending, delivery));
+        await deliver(services, sending);
       }
     }
   }
@@ -78,7 +72,7 @@ export async function openServer(dataDir, outside) {
         const heads = await laneHeads(store.db, worker, new Set(inHand.keys()));
         const head = pickNext(heads, { hasRoom: isIdle, lastServed });
         if (head) start(await store.write((tx) => claimRun(tx, head, worker)));
-        else if (isIdle) return heads.length + retrying.size === 0;
+        else if (isIdle) return heads.length + (await readBacklog(store.db)).unsent === 0;
         if (inHand.size > 0) await news.promise;
       }
     },

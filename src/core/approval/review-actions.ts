@@ -55,9 +55,8 @@ export function originalOfReview({ id, author, body, submittedAt: at }: Review):
 }
 
 export function isEdited(comment: Comment, original: OriginalComment | undefined): boolean {
-  return (
-    comment.updatedAt > comment.createdAt || (original !== undefined && original.digest !== digestOf(comment.body))
-  );
+  const hasOtherWords = original !== undefined && original.digest !== digestOf(comment.body);
+  return comment.wasEdited === true || comment.updatedAt > comment.createdAt || hasOtherWords;
 }
 
 function commentActs(comment: Comment, original: OriginalComment | undefined): ReviewAction[] {

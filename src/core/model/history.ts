@@ -37,7 +37,7 @@ export const originalCommentSchema = z.object({
 });
 export type OriginalComment = z.infer<typeof originalCommentSchema>;
 
-/** Someone else edited or deleted a comment of ours. */
+/** A comment was edited: a person's by anyone, or one of ours by someone else. */
 export const tamperingSchema = z.object({ commentId: z.number(), by: z.string(), at: z.number() });
 
 export type History = {

@@ -42,6 +42,8 @@ export type Comment = {
   url: string;
   createdAt: ForgeTime;
   updatedAt: ForgeTime;
+  /** Set where a webhook has told of an edit. */
+  wasEdited?: boolean;
 };
 
 export type Review = {

@@ -34,7 +34,10 @@ export async function readThread(job: Job, { pull, rules }: View, { comment }: P
     rules.repo.reviews(pull.number),
     job.forge.app(),
   ]);
-  const comments = listed.filter(({ author }) => author.login !== app.login);
+  const edited = new Set(tamperings.map(({ commentId }) => commentId));
+  const comments = listed
+    .filter(({ author }) => author.login !== app.login)
+    .map((one) => ({ ...one, wasEdited: edited.has(one.id) }));
   const firstWords = new Map(originals.filter(({ source }) => source === "comment").map((one) => [one.id, one]));
   const intact = comments.filter((one) => !isEdited(one, firstWords.get(one.id)));
 

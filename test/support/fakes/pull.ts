@@ -36,7 +36,7 @@ export function pullAsUsed(site, scene, pull, admin) {
   function setLabel(action, by, label) {
     pull.labels[action === "labeled" ? "add" : "delete"](label);
     pull.labelEvents.push({ action, label, by: personOf(by), at: site.now() });
-    return announce(action, by, { label });
+    return announce("labels", by);
   }
 
   const steps = {
@@ -62,7 +62,7 @@ export function pullAsUsed(site, scene, pull, admin) {
       }
       if (draft !== pull.isDraft) {
         pull.isDraft = draft;
-        await announce(draft ? "converted_to_draft" : "ready_for_review", by);
+        await announce("draft", by);
       }
     },
 

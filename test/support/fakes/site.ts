@@ -76,13 +76,13 @@ export function openSite(send) {
   }
 
   function announce(repo, name, by, event) {
-    const line = `${repo.name} ${name}.${event.action ?? ""}`;
+    const line = `${repo.name} ${name}.${event.action ?? event.change ?? ""}`;
     return send(line, { ...event, repository: repositoryOf(repo), sender: personOf(by) });
   }
 
-  function announcePull(pull, action, by, rest = {}) {
+  function announcePull(pull, change, by, rest = {}) {
     pull.updatedAt = now();
-    const event = { kind: "pull", action, ref: refOf(pull), pull: pullOf(pull), ...rest };
+    const event = { kind: "pull", change, ref: refOf(pull), pull: pullOf(pull), ...rest };
     return announce(pull.repo, "pull_request", by, event);
   }
 
@@ -111,7 +111,7 @@ export function openSite(send) {
     for (const pull of (repo.parent ?? repo).pulls.values()) {
       if (pull.state !== "open" || pull.headRepo !== repo || pull.headBranch !== branch) continue;
       Object.assign(pull, { head: after, base: pull.repo.branches.get(pull.baseBranch) });
-      await announcePull(pull, "synchronize", by, { before, after });
+      await announcePull(pull, "pushed", by, { before });
     }
     return after;
   }
