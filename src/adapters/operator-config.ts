@@ -1,7 +1,7 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Environment } from "../core/config/environment.ts";
-import { checkVariables } from "../core/config/operator-checks.ts";
+import { checkVariables } from "../core/egress/operator-checks.ts";
 import { type OperatorConfig, operatorSchemaFor } from "../core/config/operator.ts";
 import { parseYamlFile } from "../core/config/yaml.ts";
 import { md, prose } from "../core/text/text.ts";

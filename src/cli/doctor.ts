@@ -4,7 +4,7 @@ import type { Forge } from "../ports/forge.ts";
 import { during } from "./progress.ts";
 import { clouds } from "../clouds/index.ts";
 import type { Environment } from "../core/config/environment.ts";
-import { type Diagnosis, failedBy } from "../core/doctor/diagnosis.ts";
+import { type Diagnosis, failedBy } from "../core/diagnosis/diagnosis.ts";
 import { counted, md, visible } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { type Examination, examine, type Report } from "../doctor/doctor.ts";

@@ -3,7 +3,7 @@ import { workingTree } from "../adapters/git/working-tree.ts";
 import { type Coverage, coverage } from "../core/owners/coverage.ts";
 import { normalLogin } from "../core/owners/fields.ts";
 import { readOwnership } from "../core/owners/ownership.ts";
-import { inRepo } from "../core/roots/paths.ts";
+import { inRepo } from "../core/paths/paths.ts";
 import { bullets, lines } from "../core/text/blocks.ts";
 import { counted, md, series, type Text } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";

@@ -6,7 +6,7 @@ import { type Logger, levels, pino } from "pino";
 import { configuredForge, forges } from "../forges/index.ts";
 import type { ConfiguredForge } from "../ports/forge-plugin.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
-import { claimHome } from "../adapters/store/home.ts";
+import { claimServerDir } from "../adapters/store/server-dir.ts";
 import { loadKeys } from "../adapters/store/keys.ts";
 import { openStore } from "../adapters/store/store.ts";
 import type { Environment } from "../core/config/environment.ts";
@@ -58,20 +58,20 @@ async function serve(env: Environment, app: ConfiguredForge, log: Logger, signal
   await using cleanup = new AsyncDisposableStack();
   const operator = await loadOperatorConfig(env, clouds);
   const location = storeLocation(env);
-  const home = cleanup.adopt(claimHome(location), (claimed) => claimed.release());
+  const serverDir = cleanup.adopt(claimServerDir(location), (claimed) => claimed.release());
   const store = cleanup.adopt(await openStore(location), (opened) => opened.close());
   const keys = await loadKeys(store, location.dataDir, env.LEADLINE_SECRET_KEY);
 
   // The sandbox proves itself in other processes while this one loads the rest.
   const [opened, { runBot }] = await Promise.all([
-    openRunner({ dataDir: home.dir, operator, env, clouds, log: (line) => log.info(line) }),
+    openRunner({ dataDir: serverDir.dir, operator, env, clouds, log: (line) => log.info(line) }),
     import("../server/bot.ts"),
   ]);
   const runner = cleanup.adopt(opened, () => opened.close());
   const forge = app.open(log);
-  const mirror = (name: string): Mirror => openMirror(join(home.dir, "mirrors"), name);
+  const mirror = (name: string): Mirror => openMirror(join(serverDir.dir, "mirrors"), name);
   const secrets = secretsOf(operator, env, clouds);
-  await runBot({ store, forge, clouds, runner, mirror, operator, env, secrets, keys, home, log }, app, signals);
+  await runBot({ store, forge, clouds, runner, mirror, operator, env, secrets, keys, serverDir, log }, app, signals);
 }
 
 function openLog({ LOG_LEVEL }: Environment): Logger {

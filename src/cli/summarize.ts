@@ -1,7 +1,7 @@
 import { clouds } from "../clouds/index.ts";
-import { planComment } from "../core/report/plan/comment.ts";
-import { summaryJson } from "../core/report/plan/json.ts";
-import { summarize } from "../core/report/plan/summary.ts";
+import { planComment } from "../core/summary/comment.ts";
+import { summaryJson } from "../core/summary/json.ts";
+import { summarize } from "../core/summary/summary.ts";
 import { marker } from "../core/text/marker.ts";
 import { empty } from "../core/text/text.ts";
 import { readPlan } from "./plan-input.ts";

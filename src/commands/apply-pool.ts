@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readOptions } from "../core/commands/arguments.ts";
+import { readOptions } from "../core/command-syntax/arguments.ts";
 import { strings } from "../core/text/schema.ts";
 import { md } from "../core/text/text.ts";
 import { startApply } from "../runs/apply/apply.ts";

@@ -1,4 +1,4 @@
-import { readRoots, rootsSchema, type Roots } from "../core/commands/arguments.ts";
+import { readRoots, rootsSchema, type Roots } from "../core/command-syntax/arguments.ts";
 import { startApply } from "../runs/apply/apply.ts";
 import type { CommandSpec } from "./command.ts";
 

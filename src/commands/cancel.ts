@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { cancelRunsBefore } from "../adapters/store/cancelling.ts";
-import { readOptions } from "../core/commands/arguments.ts";
+import { readOptions } from "../core/command-syntax/arguments.ts";
 import { commandText } from "../core/report/reply.ts";
 import { empty, md, series } from "../core/text/text.ts";
 import { type Effects, type Job, replied } from "../runs/job.ts";

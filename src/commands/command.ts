@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import type { CommandWords } from "../core/commands/slash.ts";
+import type { CommandWords } from "../core/command-syntax/slash.ts";
 import type { Ask } from "../core/model/command.ts";
-import type { RunTraits } from "../core/model/run.ts";
+import type { RunTraits } from "../core/record/run.ts";
 import type { Effects, Job } from "../runs/job.ts";
-import type { Case } from "../runs/pull/record.ts";
+import type { PullContext } from "../runs/pull/context.ts";
 
 /** All that there is to know of one command. */
 export type CommandSpec<Args extends object = object> = CommandWords<Args> &
@@ -20,4 +20,4 @@ export type CommandSpec<Args extends object = object> = CommandWords<Args> &
 type Recipe<Args> =
   | { needs: "nothing"; run(job: Job, all: readonly CommandSpec[]): Promise<Effects> }
   /** A `plannable pull` is open or merged, into a branch that leadline handles, and has no conflict. */
-  | { needs: "pull" | "plannable pull"; run(job: Job, pr: Case, args: Args, ask: Ask): Promise<Effects> };
+  | { needs: "pull" | "plannable pull"; run(job: Job, pr: PullContext, args: Args, ask: Ask): Promise<Effects> };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { textSchema } from "../core/text/schema.ts";
-import { hasBegunApplying, type Request } from "../core/model/run.ts";
+import { hasBegunApplying, type Request } from "../core/record/run.ts";
 import { noAccess } from "../core/owners/access.ts";
 import { errorReply, refusal } from "../core/report/reply.ts";
 import { trustedText } from "../core/report/statuses.ts";
@@ -8,12 +8,12 @@ import { join, md, own, series } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { resumeApply } from "../runs/apply/apply.ts";
 import { type Effects, type Job, replied } from "../runs/job.ts";
-import { openCase } from "../runs/pull/record.ts";
-import { loadView, readPull, stoppersOf } from "../runs/pull/view.ts";
-import { loadRules, type Rules } from "../runs/rules.ts";
+import { loadRules, type RepoRules } from "../runs/rules.ts";
 import { isTrusted, lacksOnlyAccess } from "../runs/trust.ts";
 import type { CommandSpec } from "./command.ts";
 import { commands } from "./index.ts";
+import { stoppersOf } from "../runs/pull/context.ts";
+import { readPull, snapshotPull } from "../runs/pull/load.ts";
 
 type CommandRequest = Extract<Request, { kind: "command" }>;
 
@@ -42,18 +42,18 @@ export async function runCommand(job: Job, request: CommandRequest): Promise<Eff
   const mustBePlannable = spec.needs === "plannable pull";
   if (mustBePlannable && pull.state === "closed")
     throw new UserError(md`This PR is closed.`, { next: md`Reopen it first.` });
-  const view = await loadView(job, pull);
-  if (spec.who !== "anyone") await requireTrust(spec, request, view.rules);
-  const stoppers = mustBePlannable ? stoppersOf(view) : [];
+  const pr = await snapshotPull(job, pull);
+  if (spec.who !== "anyone") await requireTrust(spec, request, pr.rules);
+  const stoppers = mustBePlannable ? stoppersOf(pr) : [];
   if (stoppers.length > 0) return replied(job, errorReply(md`This PR cannot be planned`, stoppers), "failed");
-  if (mustBePlannable && !view.isManaged) {
+  if (mustBePlannable && !pr.isManaged) {
     const next = md`Change its base, or list that branch under ${"branches"} in ${".github/leadline.yml"}.`;
     throw new UserError(md`leadline leaves PRs into ${pull.baseBranch} alone.`, { next });
   }
-  return spec.run(job, await openCase(job, view), spec.args.parse(command), ask);
+  return spec.run(job, pr, spec.args.parse(command), ask);
 }
 
-async function requireTrust({ who }: CommandSpec, { command, ask }: CommandRequest, rules: Rules): Promise<void> {
+async function requireTrust({ who }: CommandSpec, { command, ask }: CommandRequest, rules: RepoRules): Promise<void> {
   if (!(await isTrusted(ask.by, rules))) {
     const next = md`Ask ${trustedText(rules.config)} to comment ${`/${command.name}`}.`;
     const untrusted = md`${ask.by.login} is not trusted to run commands here`;

@@ -1,7 +1,7 @@
-import { readRoots, type Roots, rootsSchema } from "../core/commands/arguments.ts";
+import { readRoots, type Roots, rootsSchema } from "../core/command-syntax/arguments.ts";
 import { linksOf } from "../core/approval/timeline.ts";
 import type { RootSelector } from "../core/model/command.ts";
-import { type RootRecord, shortSha } from "../core/model/record.ts";
+import { type RootRecord, shortSha } from "../core/record/record.ts";
 import type { Ask } from "../core/model/command.ts";
 import { describe, withMergedEntries } from "../core/record/reconcile.ts";
 import { unplannableText } from "../core/report/unplannable-notice.ts";
@@ -10,12 +10,11 @@ import { empty, md, series } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { combine, type Effects, type Job, replied } from "../runs/job.ts";
 import { planRoots } from "../runs/plan/plan-roots.ts";
-import { gatherFacts } from "../runs/pull/facts.ts";
 import { isPushedByTrusted, wasThereWhenAsked } from "../runs/pull/pushes.ts";
-import { type Case, changeOf } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
 import { namedRoots } from "../runs/pull/named-roots.ts";
 import type { CommandSpec } from "./command.ts";
+import { changeOf, type PullContext } from "../runs/pull/context.ts";
 
 export const plan: CommandSpec<Roots> = {
   name: "plan",
@@ -30,43 +29,43 @@ export const plan: CommandSpec<Roots> = {
   run,
 };
 
-async function run(job: Job, opened: Case, { roots: selectors }: Roots, ask: Ask): Promise<Effects> {
-  const { view } = opened;
-  const { pull } = view;
-  const roots = pull.state === "merged" ? withMergedEntries(opened.record.roots, changeOf(view)) : opened.record.roots;
-  const found = { ...opened, record: { ...opened.record, roots } };
-  const entries = rootsToPlan(found, selectors).filter(({ unplannable }) => !unplannable);
-  if (entries.length === 0) return nothingToPlan(job, found);
+async function run(job: Job, opened: PullContext, { roots: selectors }: Roots, ask: Ask): Promise<Effects> {
+  const { pull } = opened;
+  const roots =
+    pull.state === "merged" ? withMergedEntries(opened.record.roots, changeOf(opened)) : opened.record.roots;
+  const pr = { ...opened, record: { ...opened.record, roots } };
+  const entries = rootsToPlan(pr, selectors).filter(({ unplannable }) => !unplannable);
+  if (entries.length === 0) return nothingToPlan(job, pr);
 
-  if (pull.state === "open" && !(await wasThereWhenAsked(job, view, ask)) && !(await isPushedByTrusted(job, view))) {
+  if (pull.state === "open" && !(await wasThereWhenAsked(job, pr, ask)) && !(await isPushedByTrusted(job, pr))) {
     const next = md`Read it, then comment ${"/plan"} again: a plan runs the PR's code.`;
     throw new UserError(md`Commit ${shortSha(pull.head)} was pushed after this was asked.`, { next });
   }
-  const added = entries.filter((entry) => !found.record.roots.includes(entry));
+  const added = entries.filter((entry) => !pr.record.roots.includes(entry));
   // Asking for the plan vouches for the description's links too.
   const record = {
-    ...found.record,
-    roots: [...found.record.roots, ...added],
+    ...pr.record,
+    roots: [...pr.record.roots, ...added],
     links: linksOf(pull).links,
     cancelledHead: undefined,
   };
-  return planRoots(job, { ...found, record }, entries, "post");
+  return planRoots(job, { ...pr, record }, entries, "post");
 }
 
-function rootsToPlan(found: Case, selectors: readonly RootSelector[]): RootRecord[] {
-  const { roots, head } = found.record;
+function rootsToPlan(pr: PullContext, selectors: readonly RootSelector[]): RootRecord[] {
+  const { roots, head } = pr.record;
   if (selectors.length === 0) return roots.filter(({ root, isAutomatic }) => !root.isOptIn || isAutomatic);
-  return namedRoots(found, selectors).map(
+  return namedRoots(pr, selectors).map(
     (root) =>
       roots.find((entry) => entry.root.name === root.name) ?? {
-        ...describe(root, undefined, [], changeOf(found.view)),
+        ...describe(root, undefined, [], changeOf(pr)),
         namedAt: head,
       },
   );
 }
 
-async function nothingToPlan(job: Job, found: Case): Promise<Effects> {
-  const { roots, unreached, warnings } = found.record;
+async function nothingToPlan(job: Job, pr: PullContext): Promise<Effects> {
+  const { roots, unreached, warnings } = pr.record;
   const optIn = roots.filter(({ root }) => root.isOptIn).map(({ root }) => root.name);
   const stray =
     unreached.length > 0
@@ -76,7 +75,7 @@ async function nothingToPlan(job: Job, found: Case): Promise<Effects> {
     optIn.length > 0
       ? md`This PR affects only opt-in roots. Name them, as in ${`/plan ${optIn.slice(0, 5).join(" ")}`}.`
       : md`This PR affects no root, so there is nothing to plan.${stray}`;
-  const effects = await settle(job, found, await gatherFacts(job, found));
-  const text = unplannableText(effects.record ?? found.record, found.view.rules.config) ?? plain;
+  const effects = await settle(job, pr);
+  const text = unplannableText(effects.record ?? pr.record, pr.rules.config) ?? plain;
   return combine(effects, replied(job, { kind: "notice", text: paragraphs([text, ...warnings]) }, "no roots"));
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { heldLocks } from "../adapters/store/locks.ts";
-import { readOptions, rootsSchema } from "../core/commands/arguments.ts";
-import { locationOf, type RootRecord, withRoot } from "../core/model/record.ts";
+import { readOptions, rootsSchema } from "../core/command-syntax/arguments.ts";
+import { locationOf, type RootRecord, withRoot } from "../core/record/record.ts";
 import type { Ask } from "../core/model/command.ts";
 import { noAccess } from "../core/owners/access.ts";
 import { approversOfRoot, pathsOfRoot } from "../core/owners/ownership.ts";
@@ -13,14 +13,12 @@ import { UserError } from "../core/text/user-error.ts";
 import { ownershipNow } from "../runs/access.ts";
 import { checkOut, targetOf } from "../runs/checkout/checkout.ts";
 import { combine, type Effects, type Job, replied } from "../runs/job.ts";
-import { gatherFacts } from "../runs/pull/facts.ts";
 import { lockEnds } from "../runs/pull/locks.ts";
 import { plannedSource } from "../runs/pull/planned-source.ts";
-import type { Case } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
-import type { View } from "../runs/pull/view.ts";
 import { namedEntries } from "../runs/pull/named-roots.ts";
 import type { CommandSpec } from "./command.ts";
+import type { PullContext } from "../runs/pull/context.ts";
 
 const args = rootsSchema.extend({ freesState: z.boolean() });
 
@@ -40,8 +38,8 @@ export const unlock: CommandSpec<z.infer<typeof args>> = {
   run,
 };
 
-async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: Ask): Promise<Effects> {
-  const entries = namedEntries(found, command.roots);
+async function run(job: Job, pr: PullContext, command: z.infer<typeof args>, ask: Ask): Promise<Effects> {
+  const entries = namedEntries(pr, command.roots);
   const isNamed = (location: string): boolean => entries.some((entry) => locationOf(entry) === location);
   const held = await heldLocks(job.store.db, job.run.ref);
   const locks = held.filter(({ location }) => command.roots.length === 0 || isNamed(location));
@@ -50,13 +48,13 @@ async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: As
     const next = md`Ask leadline's operator to recover it; only they can unlock this root.`;
     throw new UserError(md`tofu could not save the state of ${series(unsaved)}.`, { next });
   }
-  const freed = command.freesState ? await freeStateLocks(job, found, entries, ask) : [];
+  const freed = command.freesState ? await freeStateLocks(job, pr, entries, ask) : [];
 
   const released = entries.filter((entry) => locks.some(({ location }) => location === locationOf(entry)));
   const record = [...released, ...freed].reduce((sum, entry) => {
     const stateLockId = freed.includes(entry) ? undefined : entry.applied?.stateLockId;
     return withRoot(sum, unlocked({ ...entry, applied: entry.applied && { ...entry.applied, stateLockId } }));
-  }, found.record);
+  }, pr.record);
 
   const names = locks.map(({ rootName }) => rootName);
   const text = join(
@@ -71,8 +69,7 @@ async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: As
     ],
     " ",
   );
-  const settled =
-    record.state === "closed" ? {} : await settle(job, { ...found, record }, await gatherFacts(job, found));
+  const settled = record.state === "closed" ? {} : await settle(job, { ...pr, record });
   return combine(settled, replied(job, { kind: "notice", text }, "unlocked"), {
     locks: lockEnds(locks, record, record.state),
     run: { roots: names.map((name) => ({ name, outcome: "unlocked" })) },
@@ -81,7 +78,7 @@ async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: As
 
 async function freeStateLocks(
   job: Job,
-  { view }: Case,
+  pr: PullContext,
   entries: readonly RootRecord[],
   ask: Ask,
 ): Promise<RootRecord[]> {
@@ -90,9 +87,9 @@ async function freeStateLocks(
     const next = md`Whoever holds it must free it. If that is a run of leadline's whose machine was lost, or the backend is not ${"gcs"}, use ${"tofu force-unlock"}. ${"/unlock"} alone releases the root locks.`;
     throw new UserError(md`leadline knows of no state lock that a run on this PR has left.`, { next });
   }
-  await requireApprover(ask.by.login, view, stuck);
+  await requireApprover(ask.by.login, pr, stuck);
   for (const entry of stuck) {
-    await using checkout = await checkOut(job, await plannedSource(view, entry));
+    await using checkout = await checkOut(job, await plannedSource(pr, entry));
     const target = await targetOf(job, checkout, entry.root);
     const outcome = await job.runner.freeStateLock({ target, lockId: entry.applied?.stateLockId ?? "" });
     if (outcome.state === "freed") continue;
@@ -102,7 +99,11 @@ async function freeStateLocks(
   return stuck;
 }
 
-async function requireApprover(login: string, { rules, files }: View, entries: readonly RootRecord[]): Promise<void> {
+async function requireApprover(
+  login: string,
+  { rules, files }: PullContext,
+  entries: readonly RootRecord[],
+): Promise<void> {
   const paths = entries.flatMap(({ root }) => pathsOfRoot(root.dir, files));
   const ownership = await ownershipNow(rules, { speakers: [login], paths });
   for (const { root } of entries) {

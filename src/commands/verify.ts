@@ -1,16 +1,15 @@
-import { readRoots, type Roots, rootsSchema } from "../core/commands/arguments.ts";
-import { type RootRecord, withRoot } from "../core/model/record.ts";
+import { readRoots, type Roots, rootsSchema } from "../core/command-syntax/arguments.ts";
+import { type RootRecord, withRoot } from "../core/record/record.ts";
 import { verifyComment } from "../core/report/apply/comment.ts";
 import { md } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { applyFooter, worstOutcome } from "../runs/apply/report.ts";
 import { storedExpectation, type Verified, verifyRoot } from "../runs/verify/verify-root.ts";
 import { combine, type Effects, type Job, replied } from "../runs/job.ts";
-import { gatherFacts } from "../runs/pull/facts.ts";
-import type { Case } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
 import { namedEntries } from "../runs/pull/named-roots.ts";
 import type { CommandSpec } from "./command.ts";
+import type { PullContext } from "../runs/pull/context.ts";
 
 export const verify: CommandSpec<Roots> = {
   name: "verify",
@@ -25,8 +24,8 @@ export const verify: CommandSpec<Roots> = {
   run,
 };
 
-async function run(job: Job, found: Case, { roots: selectors }: Roots): Promise<Effects> {
-  const entries = namedEntries(found, selectors).filter(({ applied }) => applied);
+async function run(job: Job, pr: PullContext, { roots: selectors }: Roots): Promise<Effects> {
+  const entries = namedEntries(pr, selectors).filter(({ applied }) => applied);
   if (entries.length === 0) {
     const next = md`Comment ${"/apply"}. For a change that was applied by hand, comment ${"/plan"}: it should find nothing to do.`;
     throw new UserError(md`This PR has applied nothing there, so there is nothing to verify.`, { next });
@@ -40,10 +39,10 @@ async function run(job: Job, found: Case, { roots: selectors }: Roots): Promise<
   const results: Verified[] = [];
   for (const entry of entries) {
     const expectation = await storedExpectation(job, entry);
-    results.push(await verifyRoot(job, found.view, entry, { expectation, signal: job.signal }));
+    results.push(await verifyRoot(job, pr, entry, { expectation, signal: job.signal }));
   }
-  const verified = { ...found, record: results.reduce((sum, { entry }) => withRoot(sum, entry), found.record) };
-  const settled = await settle(job, verified, await gatherFacts(job, verified));
+  const verified = { ...pr, record: results.reduce((sum, { entry }) => withRoot(sum, entry), pr.record) };
+  const settled = await settle(job, verified);
   const roots = results.map(({ entry, verification }) => {
     return { name: entry.root.name, planId: entry.applied?.planId ?? "", outcome: verification.outcome, verification };
   });
@@ -59,6 +58,8 @@ async function run(job: Job, found: Case, { roots: selectors }: Roots): Promise<
 }
 
 /** Such changes would read as drift. */
-function hasLaterChanges({ plan, tried, applied, shown }: RootRecord): boolean {
-  return plan?.hasChanges === true && applied?.head !== tried?.head && !shown.some(({ wasApplied }) => wasApplied);
+function hasLaterChanges({ plan, lastPlanTry, applied, shown }: RootRecord): boolean {
+  return (
+    plan?.hasChanges === true && applied?.head !== lastPlanTry?.head && !shown.some(({ wasApplied }) => wasApplied)
+  );
 }

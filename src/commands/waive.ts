@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type ApprovalFacts, barOf, judgeWaiver, ownersOf, type RootApproval } from "../core/approval/judge.ts";
-import { readArguments, selectorsOf, splitWords, type Typed } from "../core/commands/arguments.ts";
+import { readArguments, selectorsOf, splitWords, type Typed } from "../core/command-syntax/arguments.ts";
 import { type RootSelector, rootSelectorSchema } from "../core/model/command.ts";
 import { objection, suggestionsText } from "../core/gates/approval.ts";
-import { type PullRecord, type RootRecord, shortSha, withRoot } from "../core/model/record.ts";
+import { type PullRecord, type RootRecord, shortSha, withRoot } from "../core/record/record.ts";
 import type { Ask } from "../core/model/command.ts";
 import { typedGlob } from "../core/roots/select.ts";
 import { join, md, prose, series, type Text } from "../core/text/text.ts";
@@ -11,10 +11,10 @@ import { UserError } from "../core/text/user-error.ts";
 import { combine, type Effects, type Job, replied } from "../runs/job.ts";
 import { gatherFacts } from "../runs/pull/facts.ts";
 import { wasThereWhenAsked } from "../runs/pull/pushes.ts";
-import type { Case } from "../runs/pull/record.ts";
 import { settle } from "../runs/pull/settle.ts";
 import { namedEntries } from "../runs/pull/named-roots.ts";
 import type { CommandSpec } from "./command.ts";
+import type { PullContext } from "../runs/pull/context.ts";
 
 const maxReasonLength = 300;
 
@@ -38,19 +38,19 @@ function parse({ rest, refuse }: Typed): z.infer<typeof args> {
   const value = /(?:"[^"]*"|`[^`]*`|\S+)/.source;
   const selector = new RegExp(`^((?:--?\\w+[ =])?${value}(?: (?:-w|--workspace)[ =]${value})?) (.+)$`);
   const [, typed = "", said = ""] = selector.exec(rest) ?? [];
-  const found = readArguments(splitWords(typed.replace(/:$/, "")), refuse);
-  const [root, other] = selectorsOf(found);
+  const pr = readArguments(splitWords(typed.replace(/:$/, "")), refuse);
+  const [root, other] = selectorsOf(pr);
   const reason = said.replace(/^[-–—:] /, "");
-  if (!root || found.flags.length > 0 || reason.startsWith("-"))
+  if (!root || pr.flags.length > 0 || reason.startsWith("-"))
     throw refuse(md`${"/waive"} needs a root and then a reason.`);
   if (other) throw refuse(md`${"/waive"} takes one root at a time.`);
   return { root, reason };
 }
 
-async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: Ask): Promise<Effects> {
-  const { head } = found.record;
-  const named = entriesToWaive(found, command.root);
-  if (!(await wasThereWhenAsked(job, found.view, ask))) {
+async function run(job: Job, pr: PullContext, command: z.infer<typeof args>, ask: Ask): Promise<Effects> {
+  const { head } = pr.record;
+  const named = entriesToWaive(pr, command.root);
+  if (!(await wasThereWhenAsked(job, pr, ask))) {
     const next = md`Read it, then comment ${"/waive"} again.`;
     throw new UserError(md`Commit ${shortSha(head)} was pushed after this was asked.`, { next });
   }
@@ -60,8 +60,8 @@ async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: As
     ...entry,
     waivers: [...entry.waivers.filter((waiver) => waiver.head === head), { ask, head, reason }],
   }));
-  const record = entries.reduce(withRoot, found.record);
-  const facts = await gatherFacts(job, { ...found, record });
+  const record = entries.reduce(withRoot, pr.record);
+  const facts = await gatherFacts(job, { ...pr, record });
   const judged = entries.map((entry) => requireStanding(entry, record, facts.approval, ask.by.login));
 
   const names = series(
@@ -75,16 +75,16 @@ async function run(job: Job, found: Case, command: z.infer<typeof args>, ask: As
     : md`${names} ${entries.length > 1 ? md`are` : md`is`} waived by ${series(approvers)} for commit ${shortSha(head)}: ${prose(reason)}\n\nNothing was applied. A push ends the waiver.`;
   const outcomeOf = (isCovered: boolean): "waived" | "partly waived" => (isCovered ? "waived" : "partly waived");
   const roots = judged.map(({ name, approvers, isCovered }) => ({ name, outcome: outcomeOf(isCovered), approvers }));
-  const settled = await settle(job, { ...found, record }, facts);
+  const settled = await settle(job, { ...pr, record, facts });
   return combine(settled, replied(job, { kind: "notice", text }, outcomeOf(!lacking)), { run: { roots } });
 }
 
 /** One root, or all that a glob matches of what leadline cannot plan. */
-function entriesToWaive(found: Case, selector: RootSelector): RootRecord[] {
+function entriesToWaive(pr: PullContext, selector: RootSelector): RootRecord[] {
   const matches = typedGlob("name" in selector ? selector.name : selector.dir);
-  const unplannable = found.record.roots.filter((entry) => entry.unplannable && matches(entry.root.name));
+  const unplannable = pr.record.roots.filter((entry) => entry.unplannable && matches(entry.root.name));
   if (unplannable.length > 0) return unplannable;
-  const named = namedEntries(found, [selector]);
+  const named = namedEntries(pr, [selector]);
   if (named.length === 1) return named;
   throw new UserError(md`That names more than one root.`, { next: md`Waive each by its name.` });
 }

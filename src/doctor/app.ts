@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ForgeError } from "../core/model/forge-error.ts";
 import type { Forge } from "../ports/forge.ts";
 import { type AppRights, judgeInstalls, judgeRights } from "./judge/app.ts";
-import { type Diagnosis, failedBy, ok, warning } from "../core/doctor/diagnosis.ts";
+import { type Diagnosis, failedBy, ok, warning } from "../core/diagnosis/diagnosis.ts";
 import { counted, md } from "../core/text/text.ts";
 
 const manifest = z.object({

@@ -3,7 +3,7 @@ import { readRepoConfig } from "../adapters/repo-files/config.ts";
 import type { StoreLocation } from "../adapters/store/store.ts";
 import type { Environment } from "../core/config/environment.ts";
 import { operatorSchemaFor } from "../core/config/operator.ts";
-import { type Diagnosis, failed, failedBy, ok, skipped, warning } from "../core/doctor/diagnosis.ts";
+import { type Diagnosis, failed, failedBy, ok, skipped, warning } from "../core/diagnosis/diagnosis.ts";
 import { md } from "../core/text/text.ts";
 import type { Cloud } from "../ports/cloud.ts";
 import type { Forge } from "../ports/forge.ts";

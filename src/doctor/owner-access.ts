@@ -1,6 +1,6 @@
 import type { ForgeRepo } from "../ports/forge.ts";
 import type { RepoConfig } from "../core/config/repo-config.ts";
-import { type Diagnosis, failedBy, skipped } from "../core/doctor/diagnosis.ts";
+import { type Diagnosis, failedBy, skipped } from "../core/diagnosis/diagnosis.ts";
 import { judgeOwnerAccess } from "./judge/owner-access.ts";
 import { listedPeople, type Ownership } from "../core/owners/ownership.ts";
 import { md } from "../core/text/text.ts";

@@ -5,7 +5,7 @@ import { execa } from "execa";
 import semver from "semver";
 import type { Environment } from "../core/config/environment.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
-import { type Diagnosis, failed, failedBy, ok } from "../core/doctor/diagnosis.ts";
+import { type Diagnosis, failed, failedBy, ok } from "../core/diagnosis/diagnosis.ts";
 import type { Engine } from "../core/model/root.ts";
 import { md, series } from "../core/text/text.ts";
 import type { Cloud } from "../ports/cloud.ts";

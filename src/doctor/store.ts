@@ -4,7 +4,7 @@ import { z } from "zod";
 import { loadKeys } from "../adapters/store/keys.ts";
 import { heldLocks } from "../adapters/store/locks.ts";
 import { type Store, type StoreLocation, sqlitePath, visitStore } from "../adapters/store/store.ts";
-import { type Diagnosis, failed, failedBy, ok, warning } from "../core/doctor/diagnosis.ts";
+import { type Diagnosis, failed, failedBy, ok, warning } from "../core/diagnosis/diagnosis.ts";
 import { pullKey } from "../core/model/pull.ts";
 import { md } from "../core/text/text.ts";
 

@@ -1,15 +1,15 @@
 import type { CloudChecks, CommonFacts } from "../core/checks/check.ts";
 import type { Environment } from "../core/config/environment.ts";
 import type { CloudSettings, OperatorConfig } from "../core/config/operator.ts";
-import type { RootSource } from "../core/doctor/declarations.ts";
-import type { Diagnosis } from "../core/doctor/diagnosis.ts";
+import type { RootSource } from "../core/diagnosis/declarations.ts";
+import type { Diagnosis } from "../core/diagnosis/diagnosis.ts";
 import type { Call, Origin, Refusal } from "../core/egress/call.ts";
 import type { Grantee, SandboxGrant } from "../core/egress/grant.ts";
 import type { Refused } from "../core/egress/policy.ts";
 import type { GrantLister } from "../core/fingerprint/fingerprint.ts";
 import type { ProxyCall } from "../core/model/cloud.ts";
 import type { Plan } from "../core/plan/plan.ts";
-import type { Summarizer } from "../core/report/plan/view.ts";
+import type { Summarizer } from "../core/summary/view.ts";
 import type { Discovery } from "../core/roots/discovery.ts";
 import type { Stager } from "../core/stage/stage.ts";
 

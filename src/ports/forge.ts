@@ -82,7 +82,7 @@ export type ForgeRepo = {
 };
 
 /** `draft` and `labels` go either way. After `other`, such as an assignment, only the PR's snapshot is news. */
-export type PullChange = "opened" | "reopened" | "pushed" | "edited" | "closed" | "draft" | "labels" | "other";
+export type PullEventChange = "opened" | "reopened" | "pushed" | "edited" | "closed" | "draft" | "labels" | "other";
 
 /** `sender` is who acted: for an edited comment that is the editor, who need not be its author. */
 export type ForgeEvent = { repository: Repository } & (
@@ -95,7 +95,7 @@ export type ForgeEvent = { repository: Repository } & (
     }
   | {
       kind: "pull";
-      change: PullChange;
+      change: PullEventChange;
       ref: PullRef;
       pull: Pull;
       sender: Person;

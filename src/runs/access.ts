@@ -1,14 +1,14 @@
 import { needsWriteAccess, nextToAsk, type Stakes } from "../core/owners/access.ts";
 import { listedPeople, type Ownership, withoutPeople } from "../core/owners/ownership.ts";
-import type { Rules } from "./rules.ts";
+import type { RepoRules } from "./rules.ts";
 
-type Listing = Pick<Rules, "repo" | "ownership">;
+type Listing = Pick<RepoRules, "repo" | "ownership">;
 
 /**
  * The ownership without those who lack access at this moment. Nothing is remembered, and a call that fails throws:
  * a guess either way would let an approval count or an objection vanish.
  */
-export async function ownershipNow(rules: Listing & Pick<Rules, "config">, stakes: Stakes): Promise<Ownership> {
+export async function ownershipNow(rules: Listing & Pick<RepoRules, "config">, stakes: Stakes): Promise<Ownership> {
   if (rules.config.approval.skip_collaborators) return rules.ownership;
   return withoutLacking(rules, (ownership, asked) => nextToAsk(ownership, stakes, asked));
 }

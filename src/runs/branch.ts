@@ -1,12 +1,12 @@
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
 import { openPullsOf, readRecord } from "../adapters/store/pulls.ts";
 import { isPolicyPath } from "../core/config/repo-config.ts";
-import type { PullRecord } from "../core/model/record.ts";
-import { type NewRun, syncRun } from "../core/model/run.ts";
+import type { PullRecord } from "../core/record/record.ts";
+import { type NewRun, syncRun } from "../core/record/run.ts";
 import { affectedRoots } from "../core/roots/affected.ts";
 import type { Discovery } from "../core/roots/discovery.ts";
 import { type Effects, type Job, requireCurrentName } from "./job.ts";
-import { loadRules, type Rules } from "./rules.ts";
+import { loadRules, type RepoRules } from "./rules.ts";
 
 const rulesFile = /(?:^|\/)(?:OWNERS|OWNERS_ALIASES|CODEOWNERS|leadline\.ya?ml|\.?atlantis\.ya?ml)$/;
 
@@ -34,7 +34,7 @@ export async function branchMoved(job: Job): Promise<Effects> {
 
 async function mattersTo(
   record: PullRecord,
-  { rules, tip, discovery }: { rules: Rules; tip: string; discovery: Discovery },
+  { rules, tip, discovery }: { rules: RepoRules; tip: string; discovery: Discovery },
 ): Promise<boolean> {
   if (record.base === tip) return false;
   if (record.problems.length > 0 || !(await rules.mirror.has(record.base))) return true;

@@ -5,13 +5,13 @@ import { standingExpectation } from "../core/checks/expectation.ts";
 import { judgeVerification } from "../core/checks/judge.ts";
 import { isHeld } from "../core/model/lock.ts";
 import type { Root } from "../core/model/root.ts";
-import type { RunRoot } from "../core/model/run.ts";
+import type { RunRoot } from "../core/record/run.ts";
 import { driftIssue, isDriftIssue, isIssueOf } from "../core/report/drift.ts";
 import type { Issue } from "../ports/forge.ts";
 import { type Checkout, checkOut, cloudsOf } from "./checkout/checkout.ts";
 import type { Effects, Job } from "./job.ts";
 import { makePlan, type PlanResult, summaryOf } from "./plan/make-plan.ts";
-import { loadRules, type Rules } from "./rules.ts";
+import { loadRules, type RepoRules } from "./rules.ts";
 import { observeClouds } from "./verify/observe.ts";
 
 /** Plans and verifies the default branch, and keeps one issue open for each root that has drifted. */
@@ -68,7 +68,7 @@ async function wasLocked(job: Job, { stateLocation, startedAt }: PlanResult): Pr
   return lock !== undefined && (lock.changedAt > startedAt || isHeld(lock));
 }
 
-async function keepIssues(rules: Rules, allRoots: readonly Root[], results: readonly RunRoot[]): Promise<void> {
+async function keepIssues(rules: RepoRules, allRoots: readonly Root[], results: readonly RunRoot[]): Promise<void> {
   const issues = (await rules.repo.openIssuesByApp()).filter(({ body }) => isDriftIssue(body));
   for (const result of results) {
     const issue = issues.find(({ body }) => isIssueOf(body, result.name));
@@ -78,7 +78,7 @@ async function keepIssues(rules: Rules, allRoots: readonly Root[], results: read
   for (const { number } of orphans) await rules.repo.updateIssue(number, { state: "closed" });
 }
 
-async function keepIssue({ repo, repository }: Rules, result: RunRoot, issue: Issue | undefined): Promise<void> {
+async function keepIssue({ repo, repository }: RepoRules, result: RunRoot, issue: Issue | undefined): Promise<void> {
   if (!result.report) return;
   if (result.outcome === "clean") return issue && repo.updateIssue(issue.number, { state: "closed" });
   const wanted = driftIssue({ ...result, report: result.report }, repository.defaultBranch);

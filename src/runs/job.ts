@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Forge } from "../ports/forge.ts";
 import type { Mirror } from "../adapters/git/mirror.ts";
 import type { Cloud } from "../ports/cloud.ts";
-import type { Home } from "../adapters/store/home.ts";
+import type { ServerDir } from "../adapters/store/server-dir.ts";
 import type { Keys } from "../adapters/store/keys.ts";
 import type { LockChange } from "../adapters/store/locks.ts";
 import type { RunChanges } from "../adapters/store/runs.ts";
@@ -11,10 +11,12 @@ import type { OperatorConfig } from "../core/config/operator.ts";
 import type { Environment } from "../core/config/environment.ts";
 import type { Message } from "../core/model/message.ts";
 import type { Repository } from "../core/model/pull.ts";
-import type { PullRecord } from "../core/model/record.ts";
-import type { NewRun, Run, RunOutcome } from "../core/model/run.ts";
+import type { PullRecord } from "../core/record/record.ts";
+import type { NewRun, Run, RunOutcome } from "../core/record/run.ts";
 import { type Reply, replyMessage } from "../core/report/reply.ts";
 import type { Runner } from "../ports/runner.ts";
+import type { History } from "../core/model/history.ts";
+import type { ShownReports } from "../core/record/showing.ts";
 
 export type Services = RecipeServices & { store: Store };
 
@@ -31,7 +33,7 @@ export type RecipeServices = {
   /** The values in the environment that must never be shown. */
   secrets: readonly string[];
   keys: Keys;
-  home: Pick<Home, "id" | "dir">;
+  serverDir: Pick<ServerDir, "id" | "dir">;
   log: Logger;
 };
 
@@ -53,6 +55,8 @@ export type Job = RecipeServices & {
 export type Effects = {
   run?: RunChanges;
   record?: PullRecord;
+  shown?: ShownReports | null;
+  history?: Partial<History>;
   /** By name, for this PR. Null deletes one. */
   secrets?: Record<string, Uint8Array | null>;
   locks?: LockChange[];

@@ -9,7 +9,7 @@ import { UserError } from "../core/text/user-error.ts";
 import type { RecipeServices } from "./job.ts";
 
 /** A repository as its default branch rules it. No PR has a say in any of this. */
-export type Rules = {
+export type RepoRules = {
   repo: ForgeRepo;
   repository: Repository;
   mirror: Mirror;
@@ -29,7 +29,7 @@ export async function loadRules(
   services: RecipeServices,
   repository: Repository,
   wanted: Wanted = {},
-): Promise<{ rules: Rules; tips: Tips }> {
+): Promise<{ rules: RepoRules; tips: Tips }> {
   const repo = services.forge.repo(repository.name);
   const mirror = services.mirror(repository.name);
   const branches = [...new Set([repository.defaultBranch, ...(wanted.branches ?? [])])];
@@ -53,7 +53,7 @@ export async function withTeamMembers(listed: Ownership, repo: ForgeRepo): Promi
 }
 
 export async function fetchInto(
-  { repo, repository, mirror }: Pick<Rules, "repo" | "repository" | "mirror">,
+  { repo, repository, mirror }: Pick<RepoRules, "repo" | "repository" | "mirror">,
   wanted: Wanted,
 ): Promise<Tips> {
   const token = (await repo.isInstalled()) ? await repo.gitToken() : undefined;

@@ -2,8 +2,8 @@ import { readHistory } from "../adapters/store/history.ts";
 import { heldLocks, locksAt } from "../adapters/store/locks.ts";
 import { readRecord } from "../adapters/store/pulls.ts";
 import { isSamePull, type Pull } from "../core/model/pull.ts";
-import { type PullRecord, type RootRecord, stateLocations } from "../core/model/record.ts";
-import { repoRun } from "../core/model/run.ts";
+import { type PullRecord, type RootRecord, stateLocations } from "../core/record/record.ts";
+import { repoRun } from "../core/record/run.ts";
 import { outdate } from "../core/record/reconcile.ts";
 import { isGreen, standingOf } from "../core/record/standing.ts";
 import { errorReply } from "../core/report/reply.ts";
@@ -11,13 +11,12 @@ import { digestOf } from "../core/text/digest.ts";
 import { md } from "../core/text/text.ts";
 import { combine, type Effects, Interrupted, type Job, requireCurrentName } from "./job.ts";
 import { planRoots } from "./plan/plan-roots.ts";
-import { gatherFacts } from "./pull/facts.ts";
 import { lockEnds } from "./pull/locks.ts";
 import { isPushedByTrusted } from "./pull/pushes.ts";
-import { type Case, openCase } from "./pull/record.ts";
 import { linkedFollowUps, settle } from "./pull/settle.ts";
-import { loadView, stoppersOf } from "./pull/view.ts";
 import { dropPlans } from "./vault.ts";
+import { type PullContext, stoppersOf } from "./pull/context.ts";
+import { snapshotPull } from "./pull/load.ts";
 
 /** Looks at a PR as it is now, whatever the event was, so the order and number of webhooks do not matter. */
 export async function sync(job: Job): Promise<Effects> {
@@ -31,35 +30,36 @@ export async function sync(job: Job): Promise<Effects> {
   // A PR that was merged before leadline came is none of its business.
   if (pull.state === "merged" && !stored && !wasOpenedUnderUs) return {};
 
-  const found = await openCase(job, await loadView(job, pull));
-  return pull.state === "merged" ? merge(job, found) : update(job, found);
+  const pr = await snapshotPull(job, pull);
+  return pull.state === "merged" ? merge(job, pr) : update(job, pr);
 }
 
-async function update(job: Job, found: Case): Promise<Effects> {
-  const due = await rootsToPlan(job, found);
+async function update(job: Job, pr: PullContext): Promise<Effects> {
+  const due = await rootsToPlan(job, pr);
   try {
-    if (due.length > 0) return await planRoots(job, found, due, "if-news");
+    if (due.length > 0) return await planRoots(job, pr, due, "if-news");
   } catch (error) {
     if (!(error instanceof Interrupted && error.why === "cancel")) throw error;
-    found = { ...found, record: { ...found.record, cancelledHead: found.record.head } };
+    pr = { ...pr, record: { ...pr.record, cancelledHead: pr.record.head } };
   }
-  return combine(await settle(job, found, await gatherFacts(job, found)), problemComment(found));
+  return combine(await settle(job, pr), problemComment(pr));
 }
 
-async function rootsToPlan(job: Job, { view, record }: Case): Promise<RootRecord[]> {
-  if (!view.isManaged || stoppersOf(view).length > 0 || record.cancelledHead === record.head) return [];
+async function rootsToPlan(job: Job, pr: PullContext): Promise<RootRecord[]> {
+  const { record } = pr;
+  if (!pr.isManaged || stoppersOf(pr).length > 0 || record.cancelledHead === record.head) return [];
   const roots = record.roots.filter(({ unplannable }) => !unplannable);
-  const outdated = roots.filter(({ tried }) => tried?.head === record.head && tried.isOutdated);
-  const unplanned = roots.filter(({ tried, isAutomatic }) => tried?.head !== record.head && isAutomatic);
-  const isAsked = unplanned.length > 0 && view.rules.config.autoplan && (await isPushedByTrusted(job, view));
+  const outdated = roots.filter(({ lastPlanTry }) => lastPlanTry?.head === record.head && lastPlanTry.isOutdated);
+  const unplanned = roots.filter(({ lastPlanTry, isAutomatic }) => lastPlanTry?.head !== record.head && isAutomatic);
+  const isAsked = unplanned.length > 0 && pr.rules.config.autoplan && (await isPushedByTrusted(job, pr));
   return isAsked ? [...outdated, ...unplanned] : outdated;
 }
 
 /** Said once for each head, unless a plan comment lists it already. */
-function problemComment({ view, record }: Case): Effects {
-  const { ref, head, problems, comment } = record;
-  const isStopped = record.roots.length > 0 && stoppersOf(view).length > 0;
-  if (!view.isManaged || problems.length === 0 || (comment && !isStopped)) return {};
+function problemComment(pr: PullContext): Effects {
+  const { ref, head, problems, comment, roots } = pr.record;
+  const isStopped = roots.length > 0 && stoppersOf(pr).length > 0;
+  if (!pr.isManaged || problems.length === 0 || (comment && !isStopped)) return {};
   const { kind, text } = errorReply(
     isStopped ? md`This PR cannot be planned` : md`This PR cannot go on`,
     problems.slice(0, 10),
@@ -68,11 +68,11 @@ function problemComment({ view, record }: Case): Effects {
   return { messages: [{ ref, op: "comment", key, kind, text: text.markdown, isFinal: true }] };
 }
 
-async function merge(job: Job, found: Case): Promise<Effects> {
-  const effects = await settle(job, found, await gatherFacts(job, found));
-  const { roots, head } = effects.record ?? found.record;
+async function merge(job: Job, pr: PullContext): Promise<Effects> {
+  const effects = await settle(job, pr);
+  const { roots, head } = effects.record ?? pr.record;
   const unapplied = roots.filter((entry) => entry.isWaived || !isGreen(standingOf(entry, head)));
-  return combine(effects, await ending(job, found.stored, "merged", unapplied));
+  return combine(effects, await ending(job, pr.stored, "merged", unapplied));
 }
 
 async function close(job: Job, stored: PullRecord): Promise<Effects> {

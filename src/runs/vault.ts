@@ -2,7 +2,7 @@ import { z } from "zod";
 import { readSecret } from "../adapters/store/secrets.ts";
 import { type Expectation, parseExpectation, splitByCloud } from "../core/checks/expectation.ts";
 import { applyOutcomeSchema, diagnosticSchema, statePlaceSchema } from "../core/model/outcome.ts";
-import type { PullRecord, RootRecord } from "../core/model/record.ts";
+import type { PullRecord, RootRecord } from "../core/record/record.ts";
 import { parsePlan } from "../core/plan/parse.ts";
 import type { Plan } from "../core/plan/plan.ts";
 import { parseJson } from "../core/text/json.ts";
@@ -66,7 +66,7 @@ export function openExpectation(clouds: RecipeServices["clouds"], stored: Buffer
 /** Deletes the saved plans of these roots that can no longer be applied. */
 export function dropDeadPlans(known: readonly RootRecord[], record: PullRecord): Secrets {
   const live = record.roots.filter(
-    ({ plan, tried }) => plan?.hasChanges && tried?.head === record.head && !tried.hasFailed,
+    ({ plan, lastPlanTry }) => plan?.hasChanges && lastPlanTry?.head === record.head && !lastPlanTry.hasFailed,
   );
   const dead = known.filter(({ root }) => !live.some((entry) => entry.root.name === root.name));
   return dropPlans(dead);
@@ -93,9 +93,9 @@ function versioned(document: object): Buffer {
 function upgraded(stored: Buffer, upgrade: (unversioned: unknown) => unknown): unknown {
   // The parser's own message would quote a secret.
   const document = parseJson(stored.toString(), z.unknown());
-  const found = z.object({ version: z.number() }).safeParse(document).data?.version;
-  if (found === undefined) return upgrade(document);
-  if (found !== version) throw new Error(`A sealed document has version ${found}, and this leadline reads ${version}.`);
+  const pr = z.object({ version: z.number() }).safeParse(document).data?.version;
+  if (pr === undefined) return upgrade(document);
+  if (pr !== version) throw new Error(`A sealed document has version ${pr}, and this leadline reads ${version}.`);
   return document;
 }
 

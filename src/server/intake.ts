@@ -9,10 +9,10 @@ import type { Db } from "../adapters/store/schema.ts";
 import { originalOfComment, isEdited, originalOfReview } from "../core/approval/review-actions.ts";
 import { snapshotOf } from "../core/approval/timeline.ts";
 import { commands } from "../commands/index.ts";
-import { maxCommands, parseCommands } from "../core/commands/parse.ts";
+import { maxCommands, parseCommands } from "../core/command-syntax/parse.ts";
 import type { Limits } from "../core/config/operator.ts";
 import type { PullRef } from "../core/model/pull.ts";
-import { type NewRun, repoRun, syncRun } from "../core/model/run.ts";
+import { type NewRun, repoRun, syncRun } from "../core/record/run.ts";
 import { md } from "../core/text/text.ts";
 
 type EventOf<Kind> = Extract<ForgeEvent, { kind: Kind }>;

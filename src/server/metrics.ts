@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { readBacklog } from "../adapters/store/figures.ts";
-import { type Run, runKind } from "../core/model/run.ts";
+import { type Run, runKind } from "../core/record/run.ts";
 import type { Services } from "../runs/job.ts";
 import type { Route } from "./http.ts";
 

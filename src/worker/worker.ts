@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Run } from "../core/model/run.ts";
+import type { Run } from "../core/record/run.ts";
 import type { Services } from "../runs/job.ts";
 import { watchForBursts } from "./queue/burst.ts";
 import { doChores } from "./chores/chores.ts";
@@ -26,8 +26,8 @@ const choresEveryMs = 60_000;
 
 /** Takes up what the last server in this folder left, and then whatever is stored. */
 export async function startWorker(services: Services, onFinished: (run: Run) => void): Promise<Worker> {
-  const { store, home, log } = services;
-  const id = { id: randomUUID(), home: home.id };
+  const { store, serverDir, log } = services;
+  const id = { id: randomUUID(), serverDir: serverDir.id };
   const beat = heartbeat(store, id);
   await beat();
 

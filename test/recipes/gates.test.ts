@@ -105,3 +105,11 @@ test("a root that is moved with its backend needs no waiver", async () => {
     applyStatus: "success: Nothing to apply",
   });
 });
+
+test("the hold label shows in the status at once, in any letter case", async () => {
+  const pr = await (await infra("shouted")).planned();
+  await pr.comment("alice", "/approve");
+  await world.settled();
+  await pr.label("alice", "Do-Not-Merge/Hold");
+  expect((await look(pr)).applyStatus).toBe("pending: This PR has the label do-not-merge/hold.");
+});

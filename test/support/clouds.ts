@@ -4,7 +4,7 @@ import { clouds } from "../../src/clouds/index.ts";
 import * as expectations from "../../src/core/checks/expectation.ts";
 import * as judge from "../../src/core/checks/judge.ts";
 import * as prints from "../../src/core/fingerprint/fingerprint.ts";
-import * as summaries from "../../src/core/report/plan/summary.ts";
+import * as summaries from "../../src/core/summary/summary.ts";
 import * as judgedStages from "../../src/core/stage/judge-stage.ts";
 import * as pools from "../../src/core/stage/pick-pools.ts";
 import * as stages from "../../src/core/stage/plan-stage.ts";

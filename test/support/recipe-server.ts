@@ -10,7 +10,7 @@ import { deliver } from "../../src/worker/outbox/send.ts";
 import { execute } from "../../src/worker/queue/execute.ts";
 import { pickNext } from "../../src/worker/queue/fairness.ts";
 
-const worker = { id: "worker", home: "home" };
+const worker = { id: "worker", serverDir: "serverDir" };
 
 /**
  * The real intake, store, queue order, recipes and outbox, without their loops and timers. Only an urgent run starts
@@ -19,7 +19,15 @@ const worker = { id: "worker", home: "home" };
 export async function openServer(dataDir, outside) {
   const store = await openStore({ dataDir });
   const keys = await loadKeys(store, dataDir, "a key for tests of recipes");
-  const services = { ...outside, store, keys, clouds, env: {}, secrets: [], home: { id: worker.home, dir: dataDir } };
+  const services = {
+    ...outside,
+    store,
+    keys,
+    clouds,
+    env: {},
+    secrets: [],
+    serverDir: { id: worker.serverDir, dir: dataDir },
+  };
   const inHand = new Map();
   const lastServed = new Map();
   let news = Promise.withResolvers();

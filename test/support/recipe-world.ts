@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { afterAll, vi } from "vitest";
-import { operatorSchema } from "../../src/core/config/operator.ts";
+import { operatorSchema } from "../../src/clouds/index.ts";
 import { ForgeError } from "../../src/core/model/forge-error.ts";
 import { fakeCloud } from "./fakes/cloud.ts";
 import { fakeForge } from "./fakes/forge.ts";

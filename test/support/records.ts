@@ -40,7 +40,7 @@ export function rootRecord({ name = "net", plan = planRecord(), root = {}, ...re
     paths: [`${name}/main.tf`],
     isDeleted: false,
     isAutomatic: true,
-    tried: { head, base: "base", at: 100, hasFailed: false, isOutdated: false },
+    lastPlanTry: { head, base: "base", at: 100, hasFailed: false, isOutdated: false },
     plan,
     shown: [{ fingerprint: plan.fingerprint, revision: "first", wasApplied: false }],
     waivers: [],

@@ -2,13 +2,15 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { saveRecord } from "../../src/adapters/store/pulls.ts";
-import { addRun, findRun, updateRun } from "../../src/adapters/store/runs.ts";
+import { saveRecord, saveShownReports } from "../../src/adapters/store/pulls.ts";
+import { addRun, listRuns, updateRun } from "../../src/adapters/store/runs.ts";
 import { openStore } from "../../src/adapters/store/store.ts";
 import { md } from "../../src/core/text/text.ts";
 import { listen } from "../../src/server/http.ts";
 import { runPageRoute } from "../../src/server/run-page/route.ts";
 import { summarize } from "./clouds.ts";
+import { pullRecord } from "./records.ts";
+import { commandRun } from "./store.ts";
 
 /** The run page's route over a real store, in which a test puts runs, each on a PR of its own. */
 export async function startRunPages() {
@@ -21,22 +23,24 @@ export async function startRunPages() {
 
   async function add(name, changes) {
     const ref = { repo: "acme/infra", number: ++number };
-    const request = { kind: "command", command: { name }, ask: { by: { login: "bob" } } };
-    await store.write((tx) => addRun(tx, { ref, request, once: String(ref.number) }));
-    const { id } = await findRun(store.db, { once: String(ref.number) });
+    await store.write((tx) => addRun(tx, commandRun(ref, name, ref.number)));
+    const [{ id }] = await listRuns(store.db, { ...ref, limit: 1 });
     const update = ({ state = "done", ...rest }) =>
       store.write(async (tx) => {
         await updateRun(tx, id, rest);
         await tx.updateTable("runs").set({ state }).where("id", "=", id).execute();
       });
     await update(changes);
-    const blank = { ref, state: "open", baseBranch: "main", links: [], roots: [] };
     return {
       id,
       url: `${url}/runs/${id}`,
       read: async (query = "") => (await fetch(`${url}/runs/${id}${query}`)).text(),
       update,
-      setRecord: (record) => store.write((tx) => saveRecord(tx, { ...blank, ...record })),
+      setRecord: ({ comment: { runId, ...shown }, gates }) =>
+        store.write(async (tx) => {
+          await saveRecord(tx, pullRecord([], { ref, comment: { key: "k", revision: "k", runId } }));
+          await saveShownReports(tx, ref, { ...shown, gates });
+        }),
     };
   }
 

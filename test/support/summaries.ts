@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { rootReportSchema } from "../../src/core/report/plan/schema.ts";
+import { rootReportSchema } from "../../src/core/summary/schema.ts";
 import { parsePlan } from "../../src/core/plan/parse.ts";
-import { planComment } from "../../src/core/report/plan/comment.ts";
-import { summaryJson } from "../../src/core/report/plan/json.ts";
+import { planComment } from "../../src/core/summary/comment.ts";
+import { summaryJson } from "../../src/core/summary/json.ts";
 import { empty } from "../../src/core/text/text.ts";
 import { summarize } from "./clouds.ts";
 

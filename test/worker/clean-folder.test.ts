@@ -11,7 +11,7 @@ test.each([
   { name: "checkouts and old mirrors go", attempt: undefined, want: ["mirrors/young.git/HEAD"] },
   {
     name: "nothing goes under an apply that is starting",
-    attempt: { id: "x", rootName: "a", planId: "p", approvers: [], startedAt: 0, home: "here", endsBy: 1 },
+    attempt: { id: "x", rootName: "a", planId: "p", approvers: [], startedAt: 0, serverDir: "here", endsBy: 1 },
     want: Object.keys(ageInDays),
   },
 ])("$name", async ({ attempt, want }) => {
@@ -23,12 +23,12 @@ test.each([
     utimesSync(join(dir, path), at, at);
   }
   await store.write((tx) => addRun(tx, commandRun(pull(1), "apply", 1)));
-  const { id } = await claimNext(store, { id: "last", home: "here" });
+  const { id } = await claimNext(store, { id: "last", serverDir: "here" });
   await store.write((tx) => updateRun(tx, id, { attempt }));
 
   const spared = [];
   const runner = { sweep: async (ids) => spared.push(...ids) };
-  await cleanServerFolder({ store, runner, home: { id: "here", dir }, operator: { limits: { keep_days: 30 } } });
+  await cleanServerFolder({ store, runner, serverDir: { id: "here", dir }, operator: { limits: { keep_days: 30 } } });
   expect(Object.keys(ageInDays).filter((path) => existsSync(join(dir, path)))).toEqual(want);
   expect(spared).toEqual(attempt ? ["x"] : []);
 });

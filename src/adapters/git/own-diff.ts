@@ -3,7 +3,7 @@ import { GitError } from "./git-error.ts";
 import { nulFields } from "./paths.ts";
 import type { Git } from "./run-git.ts";
 
-type Change = { path: string; status: string; oldMode: string; newMode: string; oldId: string; newId: string };
+type FileChange = { path: string; status: string; oldMode: string; newMode: string; oldId: string; newId: string };
 
 /**
  * A digest for each path in `range`, which is of full ids. An edited text file is known by its hunks, with one line of context and the
@@ -24,7 +24,7 @@ export async function ownDiff(git: Git, range: string): Promise<Record<string, s
   return Object.fromEntries(changes.map((change) => [change.path, digest(change, hunks.get(change) ?? [])]));
 }
 
-function parseRaw(output: Buffer): Change[] {
+function parseRaw(output: Buffer): FileChange[] {
   const fields = nulFields(output);
   return Array.from({ length: fields.length / 2 }, (_, index) => {
     const [oldMode = "", newMode = "", oldId = "", newId = "", status = ""] = (fields[2 * index] ?? "")
@@ -51,7 +51,7 @@ function hunkLines(patch: string): string[] {
     });
 }
 
-function digest({ status, oldMode, newMode, oldId, newId }: Change, hunks: readonly string[]): string {
+function digest({ status, oldMode, newMode, oldId, newId }: FileChange, hunks: readonly string[]): string {
   const modes = oldMode === newMode ? "" : `${oldMode} ${newMode}`;
   const blobs = oldId === newId ? "" : `${oldId} ${newId}`;
   const content = hunks.length > 0 ? hunks.join("\n") : blobs;

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import { z } from "zod";
-import type { Declaration } from "../../core/doctor/declarations.ts";
+import type { Declaration } from "../../core/diagnosis/declarations.ts";
 import { parseJson } from "../../core/text/json.ts";
 import { loadParser } from "./parser.ts";
 import { partsOf, templatesOf } from "./templates.ts";

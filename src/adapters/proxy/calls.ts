@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type Call, hasSafeMethod, pathOf, type RawCall, readCall, type Refusal } from "../../core/egress/call.ts";
-import { authorityOf } from "../../core/egress/hosts.ts";
+import { authorityOf } from "../../core/config/hosts.ts";
 import { judgeCall, needsBody, type ProxyState } from "../../core/egress/policy.ts";
 import type { ProxyCall } from "../../core/model/cloud.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";

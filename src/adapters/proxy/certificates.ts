@@ -1,7 +1,7 @@
 import "reflect-metadata";
 import { createPublicKey, generateKeyPairSync, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
-import { isAddress } from "../../core/egress/hosts.ts";
+import { isAddress } from "../../core/config/hosts.ts";
 
 /** A CA's certificate and private key, and the private key of every host that it vouches for, all in PEM. */
 export type Issuer = { caPem: string; caKey: string; hostKey: string };

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type Duplex, pipeline } from "node:stream";
 import { createServer } from "node:tls";
 import type { Origin } from "../../core/egress/call.ts";
-import { authorityOf, type Endpoint, isAddress, parseEndpoint } from "../../core/egress/hosts.ts";
+import { authorityOf, type Endpoint, isAddress, parseEndpoint } from "../../core/config/hosts.ts";
 import { judgeConnection, type ProxyState } from "../../core/egress/policy.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import type { Certifier } from "./authority.ts";

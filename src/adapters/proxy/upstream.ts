@@ -5,7 +5,7 @@ import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { dialable } from "../../core/egress/addresses.ts";
 import { defaultPort, type Headers, type Origin, type Refusal } from "../../core/egress/call.ts";
-import { authorityOf, type Endpoint } from "../../core/egress/hosts.ts";
+import { authorityOf, type Endpoint } from "../../core/config/hosts.ts";
 import { http } from "./http.ts";
 
 export type Outgoing = {

@@ -9,7 +9,7 @@ import {
   lockFile,
   mayBeTerragrunt,
   versionFiles,
-} from "../../core/roots/file-kinds.ts";
+} from "../../core/paths/file-kinds.ts";
 import { emptyHclFile, type HclFile, maxHclBytes } from "../../core/roots/hcl-file.ts";
 import type { Contents } from "../../core/roots/snapshot.ts";
 import { follow, type Layout } from "../../core/roots/symlinks.ts";

@@ -4,7 +4,7 @@ import type { Root } from "../../core/model/root.ts";
 import type { Tree } from "../../core/model/tree.ts";
 import { describeRoot } from "../../core/roots/describe.ts";
 import type { Discovery, RootFacts } from "../../core/roots/discovery.ts";
-import { pathRules } from "../../core/roots/globs.ts";
+import { pathRules } from "../../core/paths/globs.ts";
 import { locateRoots, missingDir } from "../../core/roots/locate.ts";
 import { findPredecessors } from "../../core/roots/order.ts";
 import type { Input } from "../../core/roots/reach.ts";

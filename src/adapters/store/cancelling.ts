@@ -1,5 +1,5 @@
 import type { PullRef } from "../../core/model/pull.ts";
-import type { Run } from "../../core/model/run.ts";
+import type { Run } from "../../core/record/run.ts";
 import { unfinishedRuns } from "./claims.ts";
 import { writeNote } from "./notes.ts";
 import { columnsOf } from "./repos.ts";

@@ -1,5 +1,5 @@
 import type { PullRef } from "../../core/model/pull.ts";
-import type { Run } from "../../core/model/run.ts";
+import type { Run } from "../../core/record/run.ts";
 import { columnsOf, repoName } from "./repos.ts";
 import { selectRuns, toRun } from "./runs.ts";
 import type { Db } from "./schema.ts";
@@ -39,7 +39,7 @@ export async function laneHeads(db: Db, worker: WorkerId, busyWith: ReadonlySet<
   const now = Date.now();
   return rows.map(({ id, repo, state, starts, ...row }) => {
     // Only the machine that started an apply can see whether it still runs.
-    const mayRunElsewhere = row.server_dir !== worker.home && (row.attempt_ends_by ?? 0) > now;
+    const mayRunElsewhere = row.server_dir !== worker.serverDir && (row.attempt_ends_by ?? 0) > now;
     // A run is ours and not in hand when the database failed as we claimed or ended it.
     const isFree = !busyWith.has(id) && (state === "queued" || row.worker === worker.id);
     const isUrgent = row.effect === "cancels" || row.interrupt === "cancel" || row.attempt_ends_by !== null;
@@ -54,7 +54,7 @@ export async function claimRun(tx: Db, { id, state, starts }: LaneHead, worker: 
     .set((run) => ({
       state: "running",
       worker: worker.id,
-      server_dir: worker.home,
+      server_dir: worker.serverDir,
       starts: run("starts", "+", 1),
       started_at: run.fn.coalesce("started_at", run.val(Date.now())),
       interrupt: run.fn("nullif", ["interrupt", run.val("restart")]),

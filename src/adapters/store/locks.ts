@@ -1,6 +1,6 @@
 import { isHeld, type RootLock } from "../../core/model/lock.ts";
 import { isSamePull, type PullRef } from "../../core/model/pull.ts";
-import { syncRun } from "../../core/model/run.ts";
+import { syncRun } from "../../core/record/run.ts";
 import { pullsPlanningState } from "./pulls.ts";
 import { addedColumnsOf, columnsOf, repoName } from "./repos.ts";
 import { addRun } from "./runs.ts";

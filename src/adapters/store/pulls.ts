@@ -1,12 +1,13 @@
-import { z } from "zod";
 import type { PullRef } from "../../core/model/pull.ts";
-import { type PullRecord, stateLocations } from "../../core/model/record.ts";
+import { type PullRecord, pullRecordSchema, stateLocations } from "../../core/record/record.ts";
 import { withCurrentNames } from "../../core/record/renames.ts";
-import { storedAs } from "./documents.ts";
+import { type ShownReports, shownReportsSchema } from "../../core/record/showing.ts";
+import { readIfAny, storedAs } from "./documents.ts";
 import { addedColumnsOf, columnsOf, readRenames, repoIdOf, repoName } from "./repos.ts";
 import type { Db } from "./schema.ts";
 
-const recordDocument = storedAs("record", z.custom<PullRecord>());
+const recordDocument = storedAs("record", pullRecordSchema);
+const reportsDocument = storedAs("plan comment", shownReportsSchema);
 
 export async function readRecord(db: Db, ref: PullRef): Promise<PullRecord | undefined> {
   const key = await columnsOf(db, ref);
@@ -53,6 +54,26 @@ export async function saveRecord(tx: Db, record: PullRecord): Promise<void> {
     const link = tx.insertInto("links").values({ ...key, kind, to_repo_id: to.repo_id, to_pull: to.pull });
     await link.onConflict((conflict) => conflict.doNothing()).execute();
   }
+}
+
+export async function readShownReports(db: Db, ref: PullRef): Promise<ShownReports | undefined> {
+  const key = await columnsOf(db, ref);
+  const row = await db
+    .selectFrom("pulls")
+    .select("reports_json")
+    .where((where) => where.and(key))
+    .executeTakeFirst();
+  return readIfAny(reportsDocument, row?.reports_json);
+}
+
+/** The PR's record must be stored already. */
+export async function saveShownReports(tx: Db, ref: PullRef, shown: ShownReports | null): Promise<void> {
+  const key = await columnsOf(tx, ref);
+  await tx
+    .updateTable("pulls")
+    .set({ reports_json: shown && reportsDocument.write(shown) })
+    .where((where) => where.and(key))
+    .execute();
 }
 
 export async function openPullsOf(db: Db, repo: string): Promise<(PullRef & { baseBranch: string })[]> {

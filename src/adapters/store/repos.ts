@@ -106,7 +106,7 @@ export async function setDriftSchedule(tx: Db, repo: string, schedule: string | 
     .updateTable("repos")
     .set({ drift_schedule: schedule, drift_since: Date.now() })
     .where("id", "=", await repoIdOf(tx, repo))
-    .where(({ fn, val }) => fn.coalesce("drift_schedule", val("")), "!=", schedule ?? "")
+    .where((row) => row.fn.coalesce("drift_schedule", row.val("")), "!=", schedule ?? "")
     .execute();
 }
 

@@ -12,7 +12,7 @@ import {
   requestSchema,
   runKind,
   runRootSchema,
-} from "../../core/model/run.ts";
+} from "../../core/record/run.ts";
 import { readIfAny, storedAs } from "./documents.ts";
 import { readNote } from "./notes.ts";
 import { addedColumnsOf, columnsOf, type PullColumns, repoIdOf, repoName } from "./repos.ts";
@@ -26,7 +26,9 @@ type Row = Selectable<Tables["runs"]> & { repo: string };
 
 const documents = {
   request: storedAs("request", requestSchema),
-  attempt: storedAs("attempt", attemptSchema),
+  attempt: storedAs("attempt", attemptSchema, [
+    ({ home, ...rest }: { home: string }) => ({ ...rest, serverDir: home }),
+  ]),
   progress: storedAs("progress", applyProgressSchema),
   roots: storedAs("list of roots", z.array(runRootSchema)),
   remarks: storedAs("remark", textSchema),

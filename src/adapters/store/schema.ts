@@ -1,6 +1,6 @@
 import type { Generated, Kysely } from "kysely";
 import type { RootLock } from "../../core/model/lock.ts";
-import type { Run, RunOutcome } from "../../core/model/run.ts";
+import type { Run, RunOutcome } from "../../core/record/run.ts";
 
 export type Dialect = "sqlite" | "postgres";
 
@@ -75,6 +75,7 @@ export type Tables = {
     head: string;
     base_branch: string;
     record_json: string;
+    reports_json: string | null;
     updated_at: number;
   };
   links: { repo_id: string; pull: number; kind: string; to_repo_id: string; to_pull: number };

@@ -1,7 +1,7 @@
 import type { Db } from "./schema.ts";
 
-/** One `serve` process. `home` names its data folder, which outlasts it. */
-export type WorkerId = { id: string; home: string };
+/** One `serve` process. `serverDir` names its data folder, which outlasts it. */
+export type WorkerId = { id: string; serverDir: string };
 
 export type Pulse = WorkerId & { seenAt: number };
 
@@ -10,12 +10,12 @@ export async function beat(tx: Db, worker: WorkerId): Promise<Pulse[]> {
   const seen = { seen_at: Date.now() };
   await tx
     .insertInto("workers")
-    .values({ id: worker.id, server_dir: worker.home, ...seen })
+    .values({ id: worker.id, server_dir: worker.serverDir, ...seen })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(seen))
     .execute();
   return tx
     .selectFrom("workers")
-    .select(["id", "server_dir as home", "seen_at as seenAt"])
+    .select(["id", "server_dir as serverDir", "seen_at as seenAt"])
     .where("id", "!=", worker.id)
     .execute();
 }

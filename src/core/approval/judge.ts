@@ -1,5 +1,5 @@
 import type { RepoConfig } from "../config/repo-config.ts";
-import type { PullRecord, RootRecord, Waiver } from "../model/record.ts";
+import type { PullRecord, RootRecord, Waiver } from "../record/record.ts";
 import { noAccess } from "../owners/access.ts";
 import { type Coverage, coverage } from "../owners/coverage.ts";
 import { approversOf, approversOfRoot, type Ownership } from "../owners/ownership.ts";

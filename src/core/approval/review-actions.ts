@@ -1,4 +1,4 @@
-import { parseSignals } from "../commands/signals.ts";
+import { parseSignals } from "../command-syntax/signals.ts";
 import type { OriginalComment, Signal } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
 import type { Comment, Review } from "../model/pull.ts";

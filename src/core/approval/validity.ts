@@ -1,7 +1,7 @@
 import type { PullSnapshot } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
 import type { ForgeTime } from "../model/pull.ts";
-import { type RootRecord, shortId } from "../model/record.ts";
+import { type RootRecord, shortId } from "../record/record.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
 import type { Approval } from "./reviewer-states.ts";
 import { isAfter, stoodSince } from "./timeline.ts";

@@ -1,4 +1,4 @@
-import { inRepo } from "../roots/paths.ts";
+import { inRepo } from "../paths/paths.ts";
 import { md } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import { rejectRepeats } from "./listed-roots.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseHostRule } from "../egress/hosts.ts";
+import { parseHostRule } from "./hosts.ts";
 
 export type OperatorConfig = z.output<ReturnType<typeof operatorSchemaFor>>;
 export type Limits = OperatorConfig["limits"];

@@ -1,7 +1,6 @@
 import type { z } from "zod";
-import type { Root } from "../model/root.ts";
-import type { EnginePin } from "../roots/discovery.ts";
-import { isWithin } from "../roots/paths.ts";
+import type { EnginePin, Root } from "../model/root.ts";
+import { isWithin } from "../paths/paths.ts";
 import type { Text } from "../text/text.ts";
 import { repoSchema } from "./repo-schema.ts";
 

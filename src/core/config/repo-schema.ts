@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import { z } from "zod";
-import { inRepo } from "../roots/paths.ts";
+import { inRepo } from "../paths/paths.ts";
 
 export const maxListedRoots = 5000;
 

@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 import type { Refusal } from "./call.ts";
-import { authorityOf, canonicalHost, type Endpoint, rulesFor } from "./hosts.ts";
+import { authorityOf, canonicalHost, type Endpoint, rulesFor } from "../config/hosts.ts";
 
 /** Azure's host agent: the one metadata service with an address in public space. */
 const azureHostAgent = "168.63.129.16";

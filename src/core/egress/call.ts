@@ -1,5 +1,5 @@
 import type { ProxyCall } from "../model/cloud.ts";
-import { type Endpoint, parseEndpoint } from "./hosts.ts";
+import { type Endpoint, parseEndpoint } from "../config/hosts.ts";
 
 /** `reason` is a clause in plain words. `setting` is the key of the operator's file that would allow the call. */
 export type Refusal = NonNullable<ProxyCall["refusal"]>;

@@ -1,6 +1,6 @@
 import type { Environment } from "../config/environment.ts";
 import type { Binding, CloudSettings, EnvBinding, OperatorConfig } from "../config/operator.ts";
-import { compile } from "../roots/globs.ts";
+import { compile } from "../paths/globs.ts";
 
 /** Whose code a sandbox runs. `repo` is `owner/name`, and `appOwner` the account that owns the GitHub App. */
 export type Grantee = { repo: string; rootDir: string; appOwner: string };

@@ -1,6 +1,6 @@
 import { type Call, hasSafeMethod, type Origin, type Refusal, splitUrl } from "./call.ts";
 import type { GitToken, SandboxGrant } from "./grant.ts";
-import { authorityOf, type Endpoint, isAddress, rulesFor } from "./hosts.ts";
+import { authorityOf, type Endpoint, isAddress, rulesFor } from "../config/hosts.ts";
 import { gitFetchOwner, isOtherRead, postsGitFetch, postsGraphql } from "./other-reads.ts";
 
 /** A job's grant, and what its proxy has seen so far. */

@@ -1,15 +1,17 @@
 import { createHmac } from "node:crypto";
+import { z } from "zod";
 import { type Mask, maskKey } from "../plan/mask.ts";
 import type { Action, Values } from "../plan/plan.ts";
 import { at, isObject, type Json, marksAt } from "../plan/value.ts";
 
 /** Hashes by the path of each innermost value, such as `.node_config[0].spot`. */
-export type AttributePrints = {
+export const attributePrintsSchema = z.object({
   /** Only the attributes that differ. Null where there was no value, or it does not count. */
-  before: Record<string, string | null>;
+  before: z.record(z.string(), z.string().nullable()),
   /** Every attribute. Null where the value is unknown until apply. */
-  after: Record<string, string | null>;
-};
+  after: z.record(z.string(), z.string().nullable()),
+});
+export type AttributePrints = z.infer<typeof attributePrintsSchema>;
 
 /** A keyed hash of a JSON value, whatever the order of its keys. */
 export type Hash = (value: unknown) => string;

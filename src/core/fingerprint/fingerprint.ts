@@ -1,20 +1,45 @@
+import { z } from "zod";
 import { maskAddress, maskerFor } from "../plan/mask.ts";
-import { type Change, configAddress, type OutputChange, type Plan } from "../plan/plan.ts";
+import { actionSchema, type Change, configAddress, type Plan } from "../plan/plan.ts";
 import { at, type Json } from "../plan/value.ts";
-import { type AttributePrints, type Hash, hasher, printAttributes } from "./attributes.ts";
+import { strings } from "../text/schema.ts";
+import { type AttributePrints, attributePrintsSchema, type Hash, hasher, printAttributes } from "./attributes.ts";
 import { provisionersOf } from "./provisioners.ts";
 
+const changePrintSchema = attributePrintsSchema.extend({
+  /** The hash of the address, which `address` shows masked. */
+  key: z.string(),
+  address: z.string(),
+  type: z.string(),
+  action: actionSchema,
+  replacement: z.enum(["destroy-first", "create-first", "forget-old"]).optional(),
+  isDeposed: z.boolean(),
+  isTainted: z.boolean(),
+  /** Which existing object the change is made to. */
+  identity: z.string().optional(),
+  movedFrom: z.string().optional(),
+  importedAs: z.string().optional(),
+  replacePaths: strings,
+  provisioners: z.string().optional(),
+  /** Of an authoritative IAM policy or binding that is created or updated, if they are all known. */
+  grants: z.object({ before: strings, after: strings }).optional(),
+});
+export type ChangePrint = z.infer<typeof changePrintSchema>;
+
 /** What a plan would do, in a form that can be stored and compared: every value in it is a keyed hash. */
-export type Fingerprint = {
+export const fingerprintSchema = z.object({
   /** 64 hex digits. Two plans have the same id when they would do the same. */
-  id: string;
-  changes: ChangePrint[];
+  id: z.string(),
+  changes: z.array(changePrintSchema),
   /** Unchanged ones too: a stage can leave an output at a value in between. */
-  outputs: OutputPrint[];
-  invocations: string[];
-  providers: Record<string, string>;
-  modules: Record<string, string>;
-};
+  outputs: z.array(attributePrintsSchema.extend({ name: z.string(), action: actionSchema })),
+  invocations: strings,
+  providers: z.record(z.string(), z.string()),
+  modules: z.record(z.string(), z.string()),
+});
+export type Fingerprint = z.infer<typeof fingerprintSchema>;
+
+export type OutputPrint = Fingerprint["outputs"][number];
 
 export type PlanInputs = {
   /** Versions, by provider address. */
@@ -22,27 +47,6 @@ export type PlanInputs = {
   /** Downloaded modules, by the key of their call. */
   modules: Record<string, { digest: string }>;
 };
-
-export type ChangePrint = AttributePrints & {
-  /** The hash of the address, which `address` shows masked. */
-  key: string;
-  address: string;
-  type: string;
-  action: Change["action"];
-  replacement?: Change["replacement"];
-  isDeposed: boolean;
-  isTainted: boolean;
-  /** Which existing object the change is made to. */
-  identity?: string;
-  movedFrom?: string;
-  importedAs?: string;
-  replacePaths: string[];
-  provisioners?: string;
-  /** Of an authoritative IAM policy or binding that is created or updated, if they are all known. */
-  grants?: { before: string[]; after: string[] };
-};
-
-export type OutputPrint = AttributePrints & { name: string; action: OutputChange["action"] };
 
 /** What a cloud tells of a resource that rules over a whole set of grants: a key for each, in clear. */
 export type GrantLister = { grantKeys(plan: Plan): (change: Change) => ChangePrint["grants"] };

@@ -3,7 +3,7 @@ import type { RepoConfig } from "../config/repo-config.ts";
 import type { Link } from "../links/links.ts";
 import type { RootLock } from "../model/lock.ts";
 import type { Pull, PullRef } from "../model/pull.ts";
-import type { PullRecord, RootRecord } from "../model/record.ts";
+import type { PullRecord, RootRecord } from "../record/record.ts";
 import type { Text } from "../text/text.ts";
 
 /** Facts in, verdicts out. A gate that has nothing to say gives none. */

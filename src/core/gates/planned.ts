@@ -1,4 +1,4 @@
-import { type RootRecord, shortSha } from "../model/record.ts";
+import { type RootRecord, shortSha } from "../record/record.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
 
@@ -16,8 +16,8 @@ export function planned({ record, roots }: GateFacts): Verdict[] {
 function lackOf(entry: RootRecord, head: string): Lack | undefined {
   if (entry.unplannable) return undefined;
   if (entry.obstacle) return entry.isDeleted ? "deleted" : "obstacle";
-  if (entry.tried?.head !== head) return "unplanned";
-  if (entry.tried.hasFailed) return entry.tried.isOurFault ? "our-fault" : "failed";
+  if (entry.lastPlanTry?.head !== head) return "unplanned";
+  if (entry.lastPlanTry.hasFailed) return entry.lastPlanTry.isOurFault ? "our-fault" : "failed";
   if (!entry.plan?.hasChanges) return undefined;
   if (entry.plan.stateLocation === undefined) return "local";
   return entry.shown.length === 0 && !entry.plan.lockedBy ? "unshown" : undefined;

@@ -1,4 +1,4 @@
-import type { RootRecord } from "../model/record.ts";
+import type { RootRecord } from "../record/record.ts";
 import { empty, md, prose, series, type Text } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
 

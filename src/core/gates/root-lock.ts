@@ -1,6 +1,6 @@
 import { isHeld, type RootLock } from "../model/lock.ts";
 import { isSamePull, type PullRef, pullText } from "../model/pull.ts";
-import { locationOf, type PullRecord } from "../model/record.ts";
+import { locationOf, type PullRecord } from "../record/record.ts";
 import { md, series, type Text } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
 

@@ -1,4 +1,4 @@
-import type { PullRecord, RootRecord } from "../model/record.ts";
+import type { PullRecord, RootRecord } from "../record/record.ts";
 import { isGreen, standingOf } from "../record/standing.ts";
 import { md, series } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";

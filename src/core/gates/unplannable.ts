@@ -1,4 +1,4 @@
-import { explainUnplannable } from "../report/unplannable.ts";
+import { explainUnplannable } from "../roots/explain-unplannable.ts";
 import type { Blocker, GateFacts } from "./gate.ts";
 
 /** The PR changes no infrastructure that leadline cannot plan, unless that is waived. */

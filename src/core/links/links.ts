@@ -1,10 +1,12 @@
+import { z } from "zod";
 import type { VisibleLine } from "../markdown/page.ts";
 import { visibleLines } from "../markdown/visible-lines.ts";
-import { type PullRef, pullKey } from "../model/pull.ts";
+import { pullKey, pullRefSchema } from "../model/pull.ts";
 import { md, type Text } from "../text/text.ts";
 import { type LinkContext, type Reference, referencesIn } from "./references.ts";
 
-export type Link = { kind: "depends-on" | "companion"; ref: PullRef };
+export const linkSchema = z.object({ kind: z.enum(["depends-on", "companion"]), ref: pullRefSchema });
+export type Link = z.infer<typeof linkSchema>;
 
 /** What follows a keyword. After a label, such as `Depends-On:`, it has to name something; in a sentence it may not. */
 type Claim = { kind: Link["kind"]; isLabel: boolean; text: string };

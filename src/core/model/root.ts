@@ -19,3 +19,6 @@ export type Root = z.infer<typeof rootSchema>;
 
 /** A tofu or terraform executable that the operator installed. */
 export type Engine = { kind: "tofu" | "terraform"; version: string; path: string };
+
+/** A wish for an engine, from a version file or Atlantis's file. `allowsTofu` lets tofu stand in for `kind`. */
+export type EnginePin = { file: string; kind?: Engine["kind"]; version?: string; allowsTofu?: boolean };

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Tree } from "../model/tree.ts";
-import { upwardsFrom } from "../roots/paths.ts";
+import { upwardsFrom } from "../paths/paths.ts";
 import { md, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import { type CodeownersRule, parseCodeowners } from "./codeowners.ts";

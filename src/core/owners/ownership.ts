@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Tree } from "../model/tree.ts";
-import { isModuleFile } from "../roots/file-kinds.ts";
-import { childOf, upwardsFrom } from "../roots/paths.ts";
+import { isModuleFile } from "../paths/file-kinds.ts";
+import { childOf, upwardsFrom } from "../paths/paths.ts";
 import { md, type Text } from "../text/text.ts";
 import { parseAliasesFile } from "./aliases-file.ts";
 import type { CodeownersRule } from "./codeowners.ts";

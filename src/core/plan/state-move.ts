@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { StatePlace } from "../model/outcome.ts";
 import type { Root } from "../model/root.ts";
 import { declaredVersions, type Discovery } from "../roots/discovery.ts";
-import { isModuleFile, isVarFile } from "../roots/file-kinds.ts";
+import { isModuleFile, isVarFile } from "../paths/file-kinds.ts";
 import type { Plan } from "./plan.ts";
 
 /** Where a root's state is on the base branch and in the PR. Without `before`, the old place could not be told. */

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { isHeld, type RootLock } from "../model/lock.ts";
 import { isSamePull } from "../model/pull.ts";
-import type { PullRecord, RootRecord } from "../model/record.ts";
+import type { PullRecord, RootRecord } from "./record.ts";
 import type { Root } from "../model/root.ts";
-import { causeText } from "../report/unplannable.ts";
+import { causeText } from "../roots/explain-unplannable.ts";
 import { type AffectedUnplannable, affectedRoots } from "../roots/affected.ts";
 import type { Discovery } from "../roots/discovery.ts";
 import { plainRoot } from "../roots/locate.ts";
@@ -11,7 +11,7 @@ import { applyOrder } from "../roots/order.ts";
 import { md } from "../text/text.ts";
 import { movedTo } from "./moves.ts";
 
-export type Change = {
+export type PullChange = {
   head: string;
   before: Discovery;
   after: Discovery;
@@ -21,7 +21,7 @@ export type Change = {
 };
 
 /** The roots that the PR affects now, each with what was known of it. */
-export function reconcileRoots(known: readonly RootRecord[], change: Change): RootRecord[] {
+export function reconcileRoots(known: readonly RootRecord[], change: PullChange): RootRecord[] {
   const { affected, deleted, unplannable } = affectedRoots(change);
   const moved = deleted.map(({ root, paths }) => ({ root: movedTo(root, change) ?? root, paths }));
   const reached = Map.groupBy([...moved, ...affected], ({ root }) => root.name);
@@ -41,7 +41,7 @@ export function reconcileRoots(known: readonly RootRecord[], change: Change): Ro
 }
 
 /** Once a PR is merged, so is its config, and what that lists can be planned. */
-export function withMergedEntries(known: readonly RootRecord[], change: Change): RootRecord[] {
+export function withMergedEntries(known: readonly RootRecord[], change: PullChange): RootRecord[] {
   const entries = known.flatMap((entry) => {
     const { unplannable, root, paths } = entry;
     const listed = change.after.roots.filter(({ name, dir }) =>
@@ -68,7 +68,7 @@ function describeUnplannable({ name, dir, cause, paths }: AffectedUnplannable, k
   };
 }
 
-export function describe(last: Root, known: RootRecord | undefined, paths: string[], change: Change): RootRecord {
+export function describe(last: Root, known: RootRecord | undefined, paths: string[], change: PullChange): RootRecord {
   const current = change.after.roots.find(({ name }) => name === last.name);
   const facts = change.after.facts.get(last.name);
   const root = current ?? last;
@@ -78,7 +78,7 @@ export function describe(last: Root, known: RootRecord | undefined, paths: strin
     waivers: [],
     isWaived: false,
     ...known,
-    ...(known?.unplannable && { unplannable: undefined, tried: undefined, waivers: [], isWaived: false }),
+    ...(known?.unplannable && { unplannable: undefined, lastPlanTry: undefined, waivers: [], isWaived: false }),
     root,
     paths,
     obstacle: current ? facts?.refusal : orphaned,
@@ -91,10 +91,10 @@ export function describe(last: Root, known: RootRecord | undefined, paths: strin
 /** Marks the plans that another PR's lock has outdated, and the applied roots whose lock is gone. */
 export function withLocks(record: PullRecord, locks: ReadonlyMap<string, RootLock>): PullRecord {
   const roots = record.roots.map((entry) => {
-    const { plan, tried, applied } = entry;
+    const { plan, lastPlanTry, applied } = entry;
     const lock = plan?.stateLocation === undefined ? undefined : locks.get(plan.stateLocation);
     const isOurs = lock !== undefined && isSamePull(lock.holder, record.ref);
-    const hasEndedSince = lock !== undefined && !isHeld(lock) && !isOurs && lock.changedAt >= (tried?.at ?? 0);
+    const hasEndedSince = lock !== undefined && !isHeld(lock) && !isOurs && lock.changedAt >= (lastPlanTry?.at ?? 0);
     const isFreed = plan?.lockedBy !== undefined && !(isHeld(lock) && isSamePull(lock.holder, plan.lockedBy));
     const marked = hasEndedSince || isFreed ? outdate(entry) : entry;
     if (!isHeld(lock) || !isOurs) return unlocked(marked);
@@ -111,9 +111,9 @@ export function unlocked(entry: RootRecord): RootRecord {
 }
 
 export function outdate(entry: RootRecord): RootRecord {
-  return entry.tried ? { ...entry, tried: { ...entry.tried, isOutdated: true } } : entry;
+  return entry.lastPlanTry ? { ...entry, lastPlanTry: { ...entry.lastPlanTry, isOutdated: true } } : entry;
 }
 
-function isTicked({ name, dir }: Root, { ticked }: Change): boolean {
+function isTicked({ name, dir }: Root, { ticked }: PullChange): boolean {
   return ticked.includes(name) || ticked.includes(dir);
 }

@@ -1,6 +1,6 @@
 import type { PullSnapshot } from "../model/history.ts";
 import type { PullRef } from "../model/pull.ts";
-import type { PullRecord } from "../model/record.ts";
+import type { PullRecord } from "./record.ts";
 
 /** Today's name of each repository that has had another, by that other. */
 export type Renames = ReadonlyMap<string, string>;

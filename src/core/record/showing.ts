@@ -1,6 +1,8 @@
-import { markShown } from "../approval/succession.ts";
-import type { PullRecord, RootRecord } from "../model/record.ts";
-import type { RootReport } from "../report/plan/schema.ts";
+import { markShown } from "./succession.ts";
+import type { PullRecord, RootRecord } from "./record.ts";
+import { z } from "zod";
+import { textSchema } from "../text/schema.ts";
+import { type RootReport, rootReportSchema } from "../summary/schema.ts";
 import { md, type Text } from "../text/text.ts";
 
 export type Showing = {
@@ -14,35 +16,40 @@ export type Showing = {
   revision: string;
 };
 
-/** Decides what the plan comment shows, and so which plans can be approved from now on. */
-export function showPlans(record: PullRecord, showing: Showing): PullRecord {
-  const { reports: fresh, opening, how, runId, revision } = showing;
-  const last = record.comment;
-  const lastReports = new Map(last?.reports.map((report) => [report.name, report]));
-  const hasNews = record.roots.some((entry) => {
-    const report = fresh.get(entry.root.name);
-    return report && isNews(entry, report, lastReports.get(entry.root.name));
-  });
-  const keptKey = how === "edit" || (how === "if-news" && !hasNews) ? last?.key : undefined;
+/** What the latest plan comment shows. `gates` are its last lines as they last stood, for the run page. */
+export const shownReportsSchema = z.object({
+  opening: z.array(textSchema),
+  reports: z.array(rootReportSchema),
+  gates: textSchema.optional(),
+});
+export type ShownReports = z.infer<typeof shownReportsSchema>;
 
-  const shown = record.roots.map((entry) => {
-    if (entry.unplannable) return { entry };
-    const [made, before] = [fresh.get(entry.root.name), lastReports.get(entry.root.name)];
+export type Shown = { record: PullRecord; shown: ShownReports | undefined };
+
+/** Decides what the plan comment shows, and so which plans can be approved from now on. */
+export function showPlans({ record, shown: last }: Shown, showing: Showing): Shown {
+  const { reports: fresh, opening, how, runId, revision } = showing;
+  const lastReports = new Map(last?.reports.map((report) => [report.name, report]));
+  const hasNews = (entry: RootRecord): boolean => {
+    const report = fresh.get(entry.root.name);
+    return report !== undefined && isNews(entry, report, lastReports.get(entry.root.name));
+  };
+  const isEdit = how === "edit" || (how === "if-news" && !record.roots.some(hasNews));
+  const keptKey = isEdit ? record.comment?.key : undefined;
+
+  const reports: RootReport[] = [];
+  const roots = record.roots.map((entry) => {
+    if (entry.unplannable) return entry;
+    const before = lastReports.get(entry.root.name);
     // What was approved and applied stays on the PR, and is not edited into "no changes".
-    const isHistory = keptKey !== undefined && before && entry.applied && !(made && isNews(entry, made, before));
-    const report = isHistory ? before : (made ?? carriedOver(entry, before, record.head));
-    return { report, entry: showsPlanOf(report, entry) ? markShown(entry, revision) : entry };
+    const kept = keptKey !== undefined && entry.applied && !hasNews(entry) ? before : undefined;
+    const report = kept ?? fresh.get(entry.root.name) ?? carriedOver(entry, before, record.head);
+    reports.push(report);
+    return showsPlanOf(report, entry) ? markShown(entry, revision) : entry;
   });
   return {
-    ...record,
-    roots: shown.map(({ entry }) => entry),
-    comment: {
-      key: keptKey ?? revision,
-      revision,
-      runId,
-      opening,
-      reports: shown.flatMap(({ report }) => report ?? []),
-    },
+    record: { ...record, roots, comment: { key: keptKey ?? revision, revision, runId } },
+    shown: { opening, reports },
   };
 }
 
@@ -55,7 +62,7 @@ function isNews({ plan, shown, applied }: RootRecord, report: RootReport, before
 
 function carriedOver(entry: RootRecord, before: RootReport | undefined, head: string): RootReport {
   const { name } = entry.root;
-  const isCurrent = entry.tried?.head === head;
+  const isCurrent = entry.lastPlanTry?.head === head;
   if (isCurrent && before && (before.state !== "planned" || showsPlanOf(before, entry))) return before;
   const state = isCurrent ? md`Planned again after its apply.` : md`Not planned at this commit.`;
   return { name, state: "skipped", reason: md`${state} Comment ${`/plan ${name}`} to see its plan.` };

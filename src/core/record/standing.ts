@@ -1,4 +1,4 @@
-import type { PullRecord, RootRecord } from "../model/record.ts";
+import type { PullRecord, RootRecord } from "./record.ts";
 
 /** Where a root is on its way to green. */
 export type Standing =
@@ -17,12 +17,12 @@ export type Standing =
   | "unlocked";
 
 export function standingOf(entry: RootRecord, head: string): Standing {
-  const { tried, plan, applied } = entry;
+  const { lastPlanTry, plan, applied } = entry;
   if (entry.isWaived) return "waived";
   if (entry.unplannable) return "unplannable";
   if (entry.obstacle) return "blocked";
-  if (tried?.head !== head || tried.isOutdated) return "unplanned";
-  if (tried.hasFailed || !plan) return "plan-failed";
+  if (lastPlanTry?.head !== head || lastPlanTry.isOutdated) return "unplanned";
+  if (lastPlanTry.hasFailed || !plan) return "plan-failed";
   if (plan.hasChanges) return "unapplied";
   if (!applied) return "unchanged";
   if (applied.isUnlocked) return "unlocked";
@@ -53,15 +53,15 @@ export function awaitingApply(record: PullRecord): RootRecord[] {
 }
 
 /** Whether this head has a plan here, though it may have to be made again before it is applied. */
-export function isPlanned({ tried, obstacle }: RootRecord, head: string): boolean {
-  return !obstacle && tried?.head === head && !tried.hasFailed;
+export function isPlanned({ lastPlanTry, obstacle }: RootRecord, head: string): boolean {
+  return !obstacle && lastPlanTry?.head === head && !lastPlanTry.hasFailed;
 }
 
 /** The roots that a plain `/apply` is about: all that are not green, but for those that it could not move on. */
 export function outstandingRoots({ roots, head }: PullRecord): RootRecord[] {
   return roots.filter((entry) => {
     const standing = standingOf(entry, head);
-    const isLeftAlone = standing === "unproven" || (entry.root.isOptIn && entry.tried?.head !== head);
+    const isLeftAlone = standing === "unproven" || (entry.root.isOptIn && entry.lastPlanTry?.head !== head);
     return !isGreen(standing) && !isLeftAlone;
   });
 }

@@ -4,8 +4,8 @@ import { digestOf } from "../text/digest.ts";
 import { marker, markerAttribute } from "../text/marker.ts";
 import { empty, md, visible } from "../text/text.ts";
 import { evidence } from "./apply/evidence.ts";
-import { planComment } from "./plan/comment.ts";
-import type { RootReport } from "./plan/schema.ts";
+import { planComment } from "../summary/comment.ts";
+import type { RootReport } from "../summary/schema.ts";
 
 type Drifted = { name: string; report: RootReport; verification?: Verification };
 

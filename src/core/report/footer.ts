@@ -1,10 +1,12 @@
 import type { Verdict } from "../gates/gate.ts";
 import { blockersOf } from "../gates/gates.ts";
-import { type PullRecord, type RootRecord, shortId, shortSha } from "../model/record.ts";
+import { type PullRecord, type RootRecord, shortId, shortSha } from "../record/record.ts";
 import { awaitingApply, standingOf } from "../record/standing.ts";
 import { lines, paragraphs, small } from "../text/blocks.ts";
 import { counted, empty, join, link, md, prose, series, type Text } from "../text/text.ts";
 import { remainder } from "./apply/remainder.ts";
+import type { Shown } from "../record/showing.ts";
+import type { RootReport } from "../summary/schema.ts";
 
 const icons = { met: md`✅`, warning: md`⚠️`, unmet: md`⏳`, unknown: md`❔` };
 
@@ -13,7 +15,7 @@ const maxListBytes = 4000;
 const maxIdBytes = 1200;
 
 /** What stands under a plan, and is edited as the gates change. */
-export function planFooter(record: PullRecord, verdicts: readonly Verdict[], runUrl: string | undefined): Text {
+export function planFooter({ record, shown }: Shown, verdicts: readonly Verdict[], runUrl: string | undefined): Text {
   if (!record.isManaged) return md`⚠️ This PR now goes into ${record.baseBranch}, which leadline leaves alone.`;
   const awaiting = awaitingApply(record);
   const isBlocked = blockersOf(verdicts).length > 0;
@@ -21,7 +23,10 @@ export function planFooter(record: PullRecord, verdicts: readonly Verdict[], run
   const next = isBlocked ? md`Then comment ${command}.` : md`Ready: comment ${command}.`;
   const warnings = record.warnings.map((note): Verdict => ({ state: "warning", note }));
   const page = runUrl ? link(md`details`, runUrl) : empty;
-  const last = join([awaiting.length > 0 ? next : empty, small(join([planIds(record), page], " · "))], " ");
+  const last = join(
+    [awaiting.length > 0 ? next : empty, small(join([planIds(record, shown?.reports ?? []), page], " · "))],
+    " ",
+  );
   return paragraphs([verdictList([...progressOf(record), ...verdicts, ...warnings]), last]);
 }
 
@@ -83,10 +88,10 @@ function noteOn(entry: RootRecord, head: string): Verdict[] {
 }
 
 /** The ids that `/approve` can be pinned to. */
-function planIds({ comment, roots, head }: PullRecord): Text {
-  const planned = roots.find(({ tried }) => tried?.head === head) ?? roots.find(({ tried }) => tried);
-  const commit = shortSha(planned?.tried?.head ?? head);
-  const reports = comment?.reports ?? [];
+function planIds({ roots, head }: PullRecord, reports: readonly RootReport[]): Text {
+  const planned =
+    roots.find(({ lastPlanTry }) => lastPlanTry?.head === head) ?? roots.find(({ lastPlanTry }) => lastPlanTry);
+  const commit = shortSha(planned?.lastPlanTry?.head ?? head);
   const plans = reports.flatMap((report) =>
     report.state === "planned" && report.planId && (report.summary.hasChanges || reports.length === 1)
       ? [{ id: shortId(report.planId), name: report.name ?? "." }]

@@ -3,7 +3,7 @@ import { rejectionText } from "../gates/approval.ts";
 import type { Leader } from "../gates/gate.ts";
 import { leaderText } from "../gates/leaders.ts";
 import { pullKey } from "../model/pull.ts";
-import type { PullRecord } from "../model/record.ts";
+import type { PullRecord } from "../record/record.ts";
 import { md, type Text } from "../text/text.ts";
 
 /** Something said unasked, and only once for each `key`. */

@@ -1,7 +1,7 @@
 import { holderText } from "../gates/root-lock.ts";
 import type { RootLock } from "../model/lock.ts";
 import { isSamePull } from "../model/pull.ts";
-import type { PullRecord } from "../model/record.ts";
+import type { PullRecord } from "../record/record.ts";
 import { bullets, lines } from "../text/blocks.ts";
 import { md, series, type Text } from "../text/text.ts";
 

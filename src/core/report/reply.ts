@@ -1,6 +1,6 @@
 import type { Blocker } from "../gates/gate.ts";
 import type { Message } from "../model/message.ts";
-import type { Run } from "../model/run.ts";
+import type { Run } from "../record/run.ts";
 import { paragraphs } from "../text/blocks.ts";
 import type { CommentKind } from "../text/marker.ts";
 import { empty, join, md, own, type Text } from "../text/text.ts";

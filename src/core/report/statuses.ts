@@ -2,7 +2,7 @@ import type { RepoConfig } from "../config/repo-config.ts";
 import type { Blocker, Leader } from "../gates/gate.ts";
 import { leaderText } from "../gates/leaders.ts";
 import { pullText, type Status } from "../model/pull.ts";
-import type { PullRecord, RootRecord } from "../model/record.ts";
+import type { PullRecord, RootRecord } from "../record/record.ts";
 import { hasPassed, isDone, isMergeable, type Standing, standingOf } from "../record/standing.ts";
 import { counted, join, md, series, type Text } from "../text/text.ts";
 import { applyCommand } from "./footer.ts";
@@ -70,7 +70,7 @@ function planState(record: PullRecord, config: RepoConfig): Said {
   const [problem] = record.problems;
   if (problem) return ["failure", problem];
   const failed = standing(record, "plan-failed", "blocked").filter(({ isDeleted }) => !isDeleted);
-  const broken = failed.filter(({ obstacle, tried }) => obstacle !== undefined || !tried?.isOurFault);
+  const broken = failed.filter(({ obstacle, lastPlanTry }) => obstacle !== undefined || !lastPlanTry?.isOurFault);
   if (broken.length > 0) return ["failure", md`Could not plan ${names(broken)}`];
   if (failed.length > 0) return ["error", md`leadline failed while planning ${names(failed)}: comment /plan`];
   const unplanned = standing(record, "unplanned");
@@ -113,7 +113,7 @@ function applyState(record: PullRecord, config: RepoConfig, [blocker]: readonly 
 
 function totals({ roots, head }: PullRecord): Text {
   if (roots.length === 0) return md`No root is affected`;
-  const plans = roots.flatMap(({ plan, tried }) => (plan && tried?.head === head ? [plan] : []));
+  const plans = roots.flatMap(({ plan, lastPlanTry }) => (plan && lastPlanTry?.head === head ? [plan] : []));
   if (plans.length === 0) return md`No plan`;
   if (!plans.some(({ hasChanges }) => hasChanges)) {
     return roots.some(({ applied }) => applied) ? md`Applied; no changes are left` : md`No changes`;

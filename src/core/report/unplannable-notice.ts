@@ -1,6 +1,6 @@
 import type { RepoConfig } from "../config/repo-config.ts";
 import { unplannable } from "../gates/unplannable.ts";
-import type { PullRecord } from "../model/record.ts";
+import type { PullRecord } from "../record/record.ts";
 import { paragraphs } from "../text/blocks.ts";
 import { digestOf } from "../text/digest.ts";
 import { md, type Text } from "../text/text.ts";

@@ -4,9 +4,9 @@ import type { Tree } from "../model/tree.ts";
 import type { Text } from "../text/text.ts";
 import { flawText, isOverLimit } from "./describe.ts";
 import type { Discovery, RootFacts } from "./discovery.ts";
-import { isDownloaded, isHcl, isSample, isSettingsFile } from "./file-kinds.ts";
-import { isIncluded } from "./globs.ts";
-import { append, isWithin, upwardsFrom } from "./paths.ts";
+import { isDownloaded, isHcl, isSample, isSettingsFile } from "../paths/file-kinds.ts";
+import { isIncluded } from "../paths/globs.ts";
+import { append, isWithin, upwardsFrom } from "../paths/paths.ts";
 import { readerFinder, rootFinder } from "./reached.ts";
 import type { Unplannable } from "./unplannable.ts";
 
@@ -24,10 +24,10 @@ export type Affected = {
   unreached: string[];
 };
 
-type Change = { before: Discovery; after: Discovery; changedPaths: readonly string[] };
+type TreeChange = { before: Discovery; after: Discovery; changedPaths: readonly string[] };
 
 /** `changedPaths` must hold both ends of a rename. Both trees are asked, so that what is gone still counts. */
-export function affectedRoots({ before, after, changedPaths }: Change): Affected {
+export function affectedRoots({ before, after, changedPaths }: TreeChange): Affected {
   const trees = [...new Set([before, after])];
   const rootFinders = trees.map(rootFinder);
   const otherFinders = trees.map((tree) => readerFinder(tree, tree.unplannable));

@@ -1,12 +1,12 @@
-import type { Root } from "../model/root.ts";
+import type { EnginePin, Root } from "../model/root.ts";
 import { md, type Text } from "../text/text.ts";
-import type { DeclaredVersions, Discovery, EnginePin, RootFacts } from "./discovery.ts";
-import { lockFile, versionFiles } from "./file-kinds.ts";
-import { mayMatchInside, pathRules } from "./globs.ts";
+import type { DeclaredVersions, Discovery, RootFacts } from "./discovery.ts";
+import { lockFile, versionFiles } from "../paths/file-kinds.ts";
+import { mayMatchInside, pathRules } from "../paths/globs.ts";
 import { maxHclBytes, maxHclDepth } from "./hcl-file.ts";
 import type { Located } from "./locate.ts";
 import { type ModuleTree, moduleTree } from "./module-tree.ts";
-import { childOf, upwardsFrom } from "./paths.ts";
+import { childOf, upwardsFrom } from "../paths/paths.ts";
 import { backendFiles, inputsOf } from "./reach.ts";
 import { hclAt, type Snapshot } from "./snapshot.ts";
 import { follow } from "./symlinks.ts";

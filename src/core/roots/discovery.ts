@@ -1,6 +1,6 @@
-import type { Engine, Root } from "../model/root.ts";
+import type { EnginePin, Root } from "../model/root.ts";
 import type { Text } from "../text/text.ts";
-import type { PathRule } from "./globs.ts";
+import type { PathRule } from "../paths/globs.ts";
 import type { Backend, Flaw } from "./hcl-file.ts";
 import type { Input } from "./reach.ts";
 import type { UnplannableFacts } from "./unplannable.ts";
@@ -45,9 +45,6 @@ export type EngineNeeds = {
   constraints: { path: string; constraint: string }[];
   needsTofu: boolean;
 };
-
-/** A wish for an engine, from a version file or Atlantis's file. `allowsTofu` lets tofu stand in for `kind`. */
-export type EnginePin = { file: string; kind?: Engine["kind"]; version?: string; allowsTofu?: boolean };
 
 /** Empty for a root that this tree does not have. */
 export function declaredVersions(discovery: Discovery, root: Root): DeclaredVersions {

@@ -1,10 +1,10 @@
 import { RE2JS } from "re2js";
 import semver from "semver";
-import type { Engine, Root } from "../model/root.ts";
+import type { Engine, EnginePin, Root } from "../model/root.ts";
 import { md, series, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import { meets } from "./constraint.ts";
-import type { Discovery, EngineNeeds, EnginePin } from "./discovery.ts";
+import type { Discovery, EngineNeeds } from "./discovery.ts";
 
 /** The first of `engines` that fits the root, so the default one wherever it will do. */
 export function pickEngine(discovery: Discovery, root: Root, engines: readonly Engine[]): Engine {

@@ -2,9 +2,9 @@ import type { ListedRoot, RepoConfig } from "../config/repo-config.ts";
 import type { Root } from "../model/root.ts";
 import { nearest } from "../text/nearest.ts";
 import { md, type Text } from "../text/text.ts";
-import { compile, isGlob, isIncluded, pathRules } from "./globs.ts";
+import { compile, isGlob, isIncluded, pathRules } from "../paths/globs.ts";
 import type { Module } from "./module.ts";
-import { childOf } from "./paths.ts";
+import { childOf } from "../paths/paths.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { follow, isInSubmodule } from "./symlinks.ts";
 

@@ -1,6 +1,6 @@
 import { type Template, unknown } from "./hcl-file.ts";
 import type { Module } from "./module.ts";
-import { inRepo } from "./paths.ts";
+import { inRepo } from "../paths/paths.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { follow } from "./symlinks.ts";
 

@@ -3,7 +3,7 @@ import { nearest } from "../text/nearest.ts";
 import { join, md, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import type { Located } from "./locate.ts";
-import { inRepo } from "./paths.ts";
+import { inRepo } from "../paths/paths.ts";
 
 /** Each root follows those in its `after`. Otherwise they keep their order. */
 export function applyOrder<T extends Pick<Root, "name" | "after">>(roots: readonly T[]): T[] {

@@ -1,7 +1,7 @@
 import type { RepoConfig } from "../config/repo-config.ts";
 import type { Root } from "../model/root.ts";
 import type { Discovery } from "./discovery.ts";
-import { isGlob } from "./globs.ts";
+import { isGlob } from "../paths/globs.ts";
 import type { Input } from "./reach.ts";
 import type { UnplannableFacts } from "./unplannable.ts";
 

@@ -1,8 +1,8 @@
 import type { Root } from "../model/root.ts";
-import { isAutoVarFile, isModuleFile, lockFile } from "./file-kinds.ts";
+import { isAutoVarFile, isModuleFile, lockFile } from "../paths/file-kinds.ts";
 import { type Template, unknown } from "./hcl-file.ts";
 import type { ModuleTree } from "./module-tree.ts";
-import { childOf, inRepo, isWithin } from "./paths.ts";
+import { childOf, inRepo, isWithin } from "../paths/paths.ts";
 import { hclAt, type Snapshot } from "./snapshot.ts";
 import { follow, isInSubmodule } from "./symlinks.ts";
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Discovery, RootFacts } from "./discovery.ts";
-import { isAutoVarFile, isForPeople, isHcl, isModuleFile } from "./file-kinds.ts";
-import { isIncluded } from "./globs.ts";
-import { isWithin, upwardsFrom } from "./paths.ts";
+import { isAutoVarFile, isForPeople, isHcl, isModuleFile } from "../paths/file-kinds.ts";
+import { isIncluded } from "../paths/globs.ts";
+import { isWithin, upwardsFrom } from "../paths/paths.ts";
 import type { Input } from "./reach.ts";
 
 /** A root, or anything else that has inputs. */

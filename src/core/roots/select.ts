@@ -3,8 +3,8 @@ import type { Root } from "../model/root.ts";
 import { nearest } from "../text/nearest.ts";
 import { md, series } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
-import { compile } from "./globs.ts";
-import { inRepo } from "./paths.ts";
+import { compile } from "../paths/globs.ts";
+import { inRepo } from "../paths/paths.ts";
 
 /** More could make one match take minutes. */
 const maxWildcards = 3;

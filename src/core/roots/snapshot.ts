@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { isDownloaded, isModuleFile } from "./file-kinds.ts";
+import { isDownloaded, isModuleFile } from "../paths/file-kinds.ts";
 import type { HclFile } from "./hcl-file.ts";
 import { type Module, mergeModule } from "./module.ts";
-import { append, upwardsFrom } from "./paths.ts";
+import { append, upwardsFrom } from "../paths/paths.ts";
 import { follow, type Layout } from "./symlinks.ts";
 
 /** What was read from a tree, by real path: parsed HCL, and the text of version files. */

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Tree } from "../model/tree.ts";
-import { childOf } from "./paths.ts";
+import { childOf } from "../paths/paths.ts";
 
 /** A tree's paths, and the target of each of its symlinks. */
 export type Layout = { entries: Tree["entries"]; links: ReadonlyMap<string, string> };

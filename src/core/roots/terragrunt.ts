@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { isForPeople, isModuleFile, isTerragruntUnit, mayBeTerragrunt } from "./file-kinds.ts";
+import { isForPeople, isModuleFile, isTerragruntUnit, mayBeTerragrunt } from "../paths/file-kinds.ts";
 import { type Template, unknown } from "./hcl-file.ts";
 import { localsExpander } from "./module.ts";
-import { inRepo, upwardsFrom } from "./paths.ts";
+import { inRepo, upwardsFrom } from "../paths/paths.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { follow } from "./symlinks.ts";
 

@@ -1,27 +1,30 @@
 import { posix } from "node:path";
+import { z } from "zod";
 import type { RepoConfig } from "../config/repo-config.ts";
-import { isIncluded, type PathRule, pathRules } from "./globs.ts";
+import { isIncluded, type PathRule, pathRules } from "../paths/globs.ts";
 import { isRoot, type Located, listedRoots, plainRoot } from "./locate.ts";
 import { moduleTree } from "./module-tree.ts";
-import { childOf, upwardsFrom } from "./paths.ts";
+import { childOf, upwardsFrom } from "../paths/paths.ts";
 import { type Input, inputsOf } from "./reach.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { findTerragruntUse } from "./terragrunt.ts";
 
-export type Cause =
-  | "terragrunt"
+export const causeSchema = z.enum([
+  "terragrunt",
   /** A directory with a backend or a state file that the config leaves out. */
-  | "unlisted"
+  "unlisted",
   /** The config lists it, and its files are in another language. */
-  | "no-hcl"
+  "no-hcl",
   /** Only the PR's own config lists it. */
-  | "new-entry"
+  "new-entry",
   /** The PR's own config gives a root other settings. */
-  | "changed-entry"
+  "changed-entry",
   /** A var file or backend config that no root is given. */
-  | "unused-settings"
+  "unused-settings",
   /** HCL that no root uses, and that cannot be read to see whether it is one. */
-  | "unreadable";
+  "unreadable",
+]);
+export type Cause = z.infer<typeof causeSchema>;
 
 /** Infrastructure that leadline cannot plan. `name` is a directory, a file, or a name from the PR's config. */
 export type Unplannable = { name: string; dir: string; cause: Cause };

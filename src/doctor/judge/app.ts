@@ -1,5 +1,5 @@
 import { code, counted, md, series } from "../../core/text/text.ts";
-import { type Diagnosis, failed, ok, warning } from "../../core/doctor/diagnosis.ts";
+import { type Diagnosis, failed, ok, warning } from "../../core/diagnosis/diagnosis.ts";
 
 export type AppRights = { permissions: Record<string, string>; events: string[] };
 

@@ -1,7 +1,7 @@
 import { accessTerms } from "../../core/owners/access.ts";
 import type { Ownership } from "../../core/owners/ownership.ts";
 import { md } from "../../core/text/text.ts";
-import { type Diagnosis, ok, warning } from "../../core/doctor/diagnosis.ts";
+import { type Diagnosis, ok, warning } from "../../core/diagnosis/diagnosis.ts";
 
 /** Whether enough approvers are left is `judgeOwners`'s to say. */
 export function judgeOwnerAccess(ownership: Ownership): Diagnosis {

@@ -1,10 +1,10 @@
 import type { RepoConfig } from "../../core/config/repo-config.ts";
-import { type Diagnosis, failed, ok, skipped, warning } from "../../core/doctor/diagnosis.ts";
+import { type Diagnosis, failed, ok, skipped, warning } from "../../core/diagnosis/diagnosis.ts";
 import type { Engine, Root } from "../../core/model/root.ts";
 import type { Tree } from "../../core/model/tree.ts";
 import { coverage } from "../../core/owners/coverage.ts";
 import { distinct, type Ownership, type RootFiles } from "../../core/owners/ownership.ts";
-import { explainUnplannable } from "../../core/report/unplannable.ts";
+import { explainUnplannable } from "../../core/roots/explain-unplannable.ts";
 import { allUnplannable } from "../../core/roots/affected.ts";
 import { flawText } from "../../core/roots/describe.ts";
 import { declaredVersions, type Discovery } from "../../core/roots/discovery.ts";

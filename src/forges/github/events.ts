@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ForgeEvent, PullChange } from "../../ports/forge.ts";
+import type { ForgeEvent, PullEventChange } from "../../ports/forge.ts";
 import { comment, commitId, person, pull, repository, review } from "./payloads.ts";
 
 /** An event of ours that lacks what GitHub always sends. Its message names fields, and quotes none. */
@@ -17,7 +17,7 @@ export function parseEvent(name: string, payload: unknown): ForgeEvent | undefin
 
 const commentActions = ["created", "edited", "deleted"] as const;
 const reviewActions = ["submitted", "edited", "dismissed"] as const;
-const pullChanges = new Map<string, PullChange>([
+const pullChanges = new Map<string, PullEventChange>([
   ["opened", "opened"],
   ["reopened", "reopened"],
   ["synchronize", "pushed"],

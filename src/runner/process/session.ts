@@ -6,7 +6,7 @@ import { encryptionSetting } from "../../adapters/tofu/encryption.ts";
 import { thriftSettings, tofuEnvironment } from "../../adapters/tofu/environment.ts";
 import { places, seen } from "../../adapters/tofu/places.ts";
 import { grantFor, type RootUse, type SandboxGrant } from "../../core/egress/grant.ts";
-import { parseEndpoint } from "../../core/egress/hosts.ts";
+import { parseEndpoint } from "../../core/config/hosts.ts";
 import type { Target } from "../../ports/runner.ts";
 import type { RootRequest } from "../messages.ts";
 import type { Task } from "./task.ts";

@@ -1,31 +1,31 @@
 import { isGreen } from "../../core/checks/verification.ts";
 import type { Ask } from "../../core/model/command.ts";
-import { hasBegunApplying, type Run, type RunRoot } from "../../core/model/run.ts";
+import { hasBegunApplying, type Run, type RunRoot } from "../../core/record/run.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { type Effects, Interrupted, type Job } from "../job.ts";
-import type { Case } from "../pull/record.ts";
 import { applyRoot } from "./apply-root.ts";
 import { concludeAttempt } from "./attempt.ts";
 import { OurFault } from "./our-fault.ts";
 import { showProgress } from "./progress.ts";
 import { reportApply, type Stop } from "./report.ts";
 import { type ApplyCommand, selectForApply } from "./select.ts";
+import type { PullContext } from "../pull/context.ts";
 
 /** Applies the roots that a command asks for. */
-export async function startApply(job: Job, found: Case, command: ApplyCommand, ask: Ask): Promise<Effects> {
+export async function startApply(job: Job, pr: PullContext, command: ApplyCommand, ask: Ask): Promise<Effects> {
   refuseIfOld(job, ask);
-  await job.commit({ run: { roots: await selectForApply(job, found, command) } });
-  return resumeApply(job, found);
+  await job.commit({ run: { roots: await selectForApply(job, pr, command) } });
+  return resumeApply(job, pr);
 }
 
 /** Takes up a run where it stands, also after it was cut off. */
-export async function resumeApply(job: Job, found?: Case): Promise<Effects> {
-  return reportApply(job, await applyInOrder(job, found).catch((error: unknown) => asStop(job, error)));
+export async function resumeApply(job: Job, pr?: PullContext): Promise<Effects> {
+  return reportApply(job, await applyInOrder(job, pr).catch((error: unknown) => asStop(job, error)));
 }
 
 /** Stops at the first root that does not end well. */
-async function applyInOrder(job: Job, opened: Case | undefined): Promise<Stop> {
+async function applyInOrder(job: Job, opened: PullContext | undefined): Promise<Stop> {
   await using progress = showProgress(job);
   if (job.run.attempt) await concludeAttempt(job, job.run.attempt, progress);
 

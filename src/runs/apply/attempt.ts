@@ -4,8 +4,8 @@ import { readRecord } from "../../adapters/store/pulls.ts";
 import { expectationOf, mergeExpectations } from "../../core/checks/expectation.ts";
 import { earlierRoots } from "../../core/gates/root-order.ts";
 import type { ApplyOutcome, ApplyProgress, Failure } from "../../core/model/outcome.ts";
-import { type PullRecord, rootNamed, type RootRecord, withRoot } from "../../core/model/record.ts";
-import type { Attempt, RunRoot } from "../../core/model/run.ts";
+import { type PullRecord, rootNamed, type RootRecord, withRoot } from "../../core/record/record.ts";
+import type { Attempt, RunRoot } from "../../core/record/run.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
 import { outdate } from "../../core/record/reconcile.ts";
 import { failureText } from "../../core/report/failure.ts";
@@ -14,7 +14,6 @@ import { md, type Text } from "../../core/text/text.ts";
 import type { Target } from "../../ports/runner.ts";
 import { type Effects, type Job, runUrl } from "../job.ts";
 import { lockEnds } from "../pull/locks.ts";
-import { loadView, readPull, type View } from "../pull/view.ts";
 import {
   type AttemptNotes,
   dropAttempt,
@@ -27,9 +26,10 @@ import {
   type SavedPlan,
 } from "../vault.ts";
 import { storedExpectation, verifyRoot } from "../verify/verify-root.ts";
-import type { Look } from "./look.ts";
 import type { Runnable } from "./prepare.ts";
 import { maskedProgress, type ProgressDisplay } from "./progress.ts";
+import type { PullContext } from "../pull/context.ts";
+import { snapshotPull } from "../pull/load.ts";
 
 /** A worker that was frozen for longer must not start tofu, since its root may have been handed on by the end. */
 const startWithinMs = 60_000;
@@ -47,20 +47,21 @@ type Start = Runnable & { approvers: string[]; target: Target };
 /** Stored before tofu starts, so that a restart finds this attempt and begins no other. */
 export async function beginAttempt(
   job: Job,
-  { record, entry }: Look,
+  { record, shown }: PullContext,
+  entry: RootRecord,
   { plan, pending, approvers, target }: Start,
 ): Promise<Attempt> {
   const startedAt = Date.now();
   const attempt: Attempt = {
     id: randomUUID(),
-    home: job.home.id,
+    serverDir: job.serverDir.id,
     rootName: entry.root.name,
     planId: (entry.shown.at(-1) ?? entry.plan)?.fingerprint.id ?? "",
     approvers,
     startedAt,
     endsBy: startedAt + job.operator.limits.apply_minutes * 60_000 + stoppingMs,
   };
-  const report = record.comment?.reports.find(({ name }) => name === attempt.rootName);
+  const report = shown?.reports.find(({ name }) => name === attempt.rootName);
   const status = {
     ...toStatus("leadline/apply", ["pending", md`Applying ${attempt.rootName}`]),
     url: runUrl(job, job.run.id),
@@ -76,14 +77,14 @@ export async function beginAttempt(
 }
 
 /**
- * Waits for tofu, stores what came of it, and verifies. `view` is at hand unless the server has restarted.
+ * Waits for tofu, stores what came of it, and verifies. `pr` is at hand unless the server has restarted.
  * Unless it `ended`, tofu changed nothing and the root is still to be applied.
  */
 export async function concludeAttempt(
   job: Job,
   attempt: Attempt,
   progress: ProgressDisplay,
-  view?: View,
+  pr?: PullContext,
 ): Promise<Conclusion> {
   const notes = await readAttempt(job);
   const plan = openPlan(job, notes.plan);
@@ -108,8 +109,8 @@ export async function concludeAttempt(
   const record = await recordOf(job);
   const applied = rootNamed(record, attempt.rootName);
   const subject = { expectation: await storedExpectation(job, applied), apply: { outcome, saved: notes.plan.saved } };
-  view ??= await loadView(job, await readPull(job));
-  const { entry, verification, secrets } = await verifyRoot(job, view, applied, subject);
+  pr ??= await snapshotPull(job);
+  const { entry, verification, secrets } = await verifyRoot(job, pr, applied, subject);
 
   const { planId, approvers } = attempt;
   const timeline = maskedProgress(outcome, mask);
@@ -128,7 +129,7 @@ export function withRunRoot({ run }: Job, name: string, changes: Partial<RunRoot
 
 async function watch(job: Job, attempt: Attempt, onProgress: (progress: ApplyProgress) => void): Promise<ApplyOutcome> {
   // The machine that ran it is gone, and its time is up.
-  if (attempt.home !== job.home.id) {
+  if (attempt.serverDir !== job.serverDir.id) {
     return { state: "lost", startedAt: attempt.startedAt, endedAt: Date.now(), resources: [], calls: [] };
   }
   const interrupt = (): void => {

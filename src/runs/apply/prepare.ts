@@ -1,74 +1,76 @@
-import { withRoot } from "../../core/model/record.ts";
+import { type RootRecord, withRoot } from "../../core/record/record.ts";
 import { judgeStage, pendingAfter } from "../../core/stage/judge-stage.ts";
 import { planStage } from "../../core/stage/plan-stage.ts";
 import type { NarrowStage, Stage } from "../../core/stage/stage.ts";
 import { bullets, paragraphs } from "../../core/text/blocks.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { Checkout } from "../checkout/checkout.ts";
+import { type Checkout, checkOut, targetOf } from "../checkout/checkout.ts";
 import type { Job } from "../job.ts";
 import { makePlan, summaryOf } from "../plan/make-plan.ts";
 import { planRoot, showRootPlans } from "../plan/plan-roots.ts";
 import { checkPolicies } from "../plan/policies.ts";
 import { statePlaces } from "../plan/state-places.ts";
 import { openPlan, readPlan, type SavedPlan } from "../vault.ts";
-import type { Look } from "./look.ts";
+import type { Target } from "../../ports/runner.ts";
+import { dueRoots } from "./judge.ts";
 import { OurFault } from "./our-fault.ts";
+import type { PullContext } from "../pull/context.ts";
 
 /** The plan that tofu is to run: the approved one, or a stage of it with the addresses that it leaves. */
 export type Runnable = { plan: SavedPlan; pending: string[] };
 
 /** It holds for one plan under one commit of the rules. A restart loses it, which only costs time. */
-export type Prepared = Runnable & { plannedAt: number | undefined; rulesCommit: string; tookTime: boolean };
+export type Prepared = { plannedAt: number | undefined; rulesCommit: string; tookTime: boolean } & (
+  | { state: "unusable" }
+  | ({ state: "ready"; target: Target } & Runnable)
+);
 
-type Usable = { saved: SavedPlan; stage: Stage };
+/** `checkouts` keeps the target's files until the apply is over. */
+type Wanted = { pools: string[] | undefined; isFresh: boolean; checkouts: AsyncDisposableStack };
 
-const maxPlanAgeMs = 10 * 60_000;
-
-/** Whether the plan is known to be out of date. Only a commit that was planned before is planned again unasked. */
-export function isOutdated({ entry: { tried }, record }: Look): boolean {
-  return tried?.head === record.head && tried.isOutdated && record.problems.length === 0;
-}
-
-/** The saved plan and the part of it that was asked for, unless it may no longer be what an apply would do. */
-export async function usablePlan(job: Job, look: Look, pools: string[] | undefined): Promise<Usable | undefined> {
-  const { view, entry, isFresh } = look;
-  const { root, tried, plan } = entry;
-  if (!tried || !plan || tried.isOutdated || tried.base !== view.base || plan.tree !== view.tree) return undefined;
-  // An authoritative policy would wipe whatever was granted since it was planned, and tofu does not look.
-  if (!isFresh && (plan.writesAuthoritativeAccess || Date.now() - tried.at > maxPlanAgeMs)) return undefined;
-
-  const saved = await readPlan(job, entry);
-  if (!saved) return undefined;
-  const stage: Stage = pools ? planStage(job.clouds, openPlan(job, saved), pools, root.dir) : { kind: "whole" };
-  // tofu refuses a saved plan whose state has moved, but a stage runs a new one.
-  return stage.kind === "narrow" && !isFresh ? undefined : { saved, stage };
-}
+/** A large tree, or a fetch of submodules, can take longer than facts stay fresh. */
+const maxPauseMs = 2000;
 
 /** Plans the root again and shows the result in place. If it differs, its approval lapses, and the gates say so. */
-export async function replan(job: Job, look: Look, checkout: Checkout): Promise<void> {
-  const { view, entry } = look;
-  const last = entry.plan?.tree === view.tree ? await readPlan(job, entry) : undefined;
-  const planned = await planRoot(job, checkout, view, entry, last?.saved);
-  await job.commit(await showRootPlans(job, look, look.facts, [planned], "edit"));
+export async function replan(job: Job, pr: PullContext, entry: RootRecord): Promise<void> {
+  await using checkout = await checkOut(job, pr);
+  const last = entry.plan?.tree === pr.tree ? await readPlan(job, entry) : undefined;
+  const planned = await planRoot(job, checkout, pr, entry, last?.saved);
+  await job.commit(await showRootPlans(job, pr, [planned], "edit"));
 }
 
-/** Checks the policies anew, and narrows the plan to its stage. */
-export async function prepare(job: Job, look: Look, checkout: Checkout, { saved, stage }: Usable): Promise<Prepared> {
-  const { rules } = look.view;
-  const hasPolicies = rules.config.policies.length > 0;
-  if (hasPolicies) await recheckPolicies(job, look);
+/** Checks the files out and the policies anew, and narrows the plan to the stage that was asked for. */
+export async function prepare(
+  job: Job,
+  pr: PullContext,
+  entry: RootRecord,
+  { pools, isFresh, checkouts }: Wanted,
+): Promise<Prepared> {
+  const startedAt = Date.now();
+  const scope = { plannedAt: entry.lastPlanTry?.at, rulesCommit: pr.rules.commit };
+  const saved = await readPlan(job, entry);
+  const stage: Stage =
+    saved && pools ? planStage(job.clouds, openPlan(job, saved), pools, entry.root.dir) : { kind: "whole" };
+  // tofu refuses a saved plan whose state has moved, but a stage runs a new one.
+  if (!saved || (stage.kind === "narrow" && !isFresh)) return { ...scope, state: "unusable", tookTime: false };
+
+  const checkout = checkouts.use(await checkOut(job, pr));
+  const hasPolicies = pr.rules.config.policies.length > 0;
+  if (hasPolicies) await recheckPolicies(job, pr, dueRoots(job.run, pr.record, entry.root.name));
   const runnable =
-    stage.kind === "whole" ? { plan: saved, pending: [] } : await narrowed(job, look, checkout, saved, stage);
-  const tookTime = hasPolicies || stage.kind === "narrow";
-  return { ...runnable, plannedAt: look.entry.tried?.at, rulesCommit: rules.commit, tookTime };
+    stage.kind === "whole" ? { plan: saved, pending: [] } : await narrowed(job, entry, checkout, saved, stage);
+  const target = await targetOf(job, checkout, entry.root);
+  const tookTime = hasPolicies || stage.kind === "narrow" || Date.now() - startedAt > maxPauseMs;
+  return { ...scope, ...runnable, state: "ready", target, tookTime };
 }
 
-export function isPreparedFor(prepared: Prepared | undefined, { entry, view }: Look): boolean {
-  return prepared?.rulesCommit === view.rules.commit && prepared.plannedAt === entry.tried?.at;
+export function isPreparedFor(prepared: Prepared, { rules }: PullContext, { lastPlanTry }: RootRecord): boolean {
+  return prepared.rulesCommit === rules.commit && prepared.plannedAt === lastPlanTry?.at;
 }
 
-async function recheckPolicies(job: Job, { view, record, due }: Look): Promise<void> {
+async function recheckPolicies(job: Job, pr: PullContext, due: readonly RootRecord[]): Promise<void> {
+  let { record } = pr;
   for (const entry of due) {
     const saved = await readPlan(job, entry);
     if (!saved || !entry.plan) continue;
@@ -76,12 +78,12 @@ async function recheckPolicies(job: Job, { view, record, due }: Look): Promise<v
     const { stateLocation: location } = entry.plan;
     const places = await statePlaces(
       job,
-      view,
+      pr,
       entry,
       saved.statePlace ?? { ...(location && { location }), settings: {} },
     );
-    const summary = await summaryOf(job, view, entry.root, plan, places);
-    const policies = await checkPolicies(job, view.rules, { json: saved.json, plan, summary });
+    const summary = await summaryOf(job, pr, entry.root, plan, places);
+    const policies = await checkPolicies(job, pr.rules, { json: saved.json, plan, summary });
     record = withRoot(record, { ...entry, plan: { ...entry.plan, policies } });
   }
   await job.commit({ record });
@@ -89,7 +91,7 @@ async function recheckPolicies(job: Job, { view, record, due }: Look): Promise<v
 
 async function narrowed(
   job: Job,
-  { entry }: Look,
+  entry: RootRecord,
   checkout: Checkout,
   saved: SavedPlan,
   stage: NarrowStage,

@@ -1,5 +1,5 @@
 import type { ApplyProgress } from "../../core/model/outcome.ts";
-import type { Attempt } from "../../core/model/run.ts";
+import type { Attempt } from "../../core/record/run.ts";
 import { type Mask, maskAddress, maskerFor } from "../../core/plan/mask.ts";
 import { counts, type Plan } from "../../core/plan/plan.ts";
 import { progressComment } from "../../core/report/apply/progress.ts";

@@ -1,8 +1,8 @@
 import { heldLocks } from "../../adapters/store/locks.ts";
 import { isGreen } from "../../core/checks/verification.ts";
 import type { Blocker } from "../../core/gates/gate.ts";
-import type { PullRecord } from "../../core/model/record.ts";
-import { type NewRun, type RunOutcome, type RunRoot, repoRun, syncRun } from "../../core/model/run.ts";
+import type { PullRecord } from "../../core/record/record.ts";
+import { type NewRun, type RunOutcome, type RunRoot, repoRun, syncRun } from "../../core/record/run.ts";
 import { isDone, outstandingRoots } from "../../core/record/standing.ts";
 import { applyComment, verifyComment } from "../../core/report/apply/comment.ts";
 import { errorReply, gateRefusal, type Reply } from "../../core/report/reply.ts";
@@ -10,15 +10,14 @@ import { toStatus } from "../../core/report/statuses.ts";
 import { small } from "../../core/text/blocks.ts";
 import { empty, join, link, md, series, type Text } from "../../core/text/text.ts";
 import { combine, type Effects, type Job, replied, runUrl } from "../job.ts";
-import { type Facts, gatherFacts } from "../pull/facts.ts";
 import { lockEnds } from "../pull/locks.ts";
-import { type Case, openCase } from "../pull/record.ts";
 import { settle } from "../pull/settle.ts";
+import type { PullContext } from "../pull/context.ts";
+import { snapshotPull } from "../pull/load.ts";
 
 /** Why an apply went no further, with the facts that were in hand. */
 export type Stop = {
-  found?: Case;
-  facts?: Facts;
+  pr?: PullContext;
   blockers?: Blocker[];
   isReplanned?: boolean;
   reason?: Text;
@@ -27,15 +26,17 @@ export type Stop = {
 
 /** Ends an apply command in its one comment, whether it applied all, some or none of its roots. */
 export async function reportApply(job: Job, stop: Stop): Promise<Effects> {
-  const found = stop.found ?? (await openCase(job));
-  const settled = await settle(job, found, stop.facts ?? (await gatherFacts(job, found)));
-  const record = settled.record ?? found.record;
+  const pr = stop.pr ?? (await snapshotPull(job));
+  const settled = await settle(job, pr);
+  const record = settled.record ?? pr.record;
   const { reply, outcome } = replyTo(job, record, stop);
 
   // Once a PR is closed or merged, its locks last only as long as its apply.
   const locks =
     record.state === "open" ? [] : lockEnds(await heldLocks(job.store.db, record.ref), record, record.state);
-  const isOutdated = record.roots.some(({ tried }) => tried?.isOutdated || (tried && tried.head !== record.head));
+  const isOutdated = record.roots.some(
+    ({ lastPlanTry }) => lastPlanTry?.isOutdated || (lastPlanTry && lastPlanTry.head !== record.head),
+  );
   const roots = job.run.roots.map(
     (root): RunRoot => (root.outcome === "waiting" ? { ...root, outcome: "not applied" } : root),
   );

@@ -1,7 +1,7 @@
 import type { RootSelector } from "../../core/model/command.ts";
 import { earlierRoots } from "../../core/gates/root-order.ts";
-import type { PullRecord, RootRecord } from "../../core/model/record.ts";
-import type { RunRoot } from "../../core/model/run.ts";
+import type { PullRecord, RootRecord } from "../../core/record/record.ts";
+import type { RunRoot } from "../../core/record/run.ts";
 import type { Plan } from "../../core/plan/plan.ts";
 import { isGreen, isPlanned, outstandingRoots, standingOf } from "../../core/record/standing.ts";
 import { pickPools } from "../../core/stage/pick-pools.ts";
@@ -9,18 +9,18 @@ import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { namedEntries } from "../pull/named-roots.ts";
 import type { Job } from "../job.ts";
-import type { Case } from "../pull/record.ts";
 import { openPlan, readPlan } from "../vault.ts";
+import type { PullContext } from "../pull/context.ts";
 
 export type ApplyCommand = { roots: RootSelector[] } | { pools: string[] };
 
 /** The roots that a command applies, in order. */
-export async function selectForApply(job: Job, found: Case, command: ApplyCommand): Promise<RunRoot[]> {
-  const { record } = found;
+export async function selectForApply(job: Job, pr: PullContext, command: ApplyCommand): Promise<RunRoot[]> {
+  const { record } = pr;
   const selectors = "roots" in command ? command.roots : [];
-  const asked = selectors.length > 0 ? namedEntries(found, selectors).filter(isOpen) : outstandingRoots(record);
+  const asked = selectors.length > 0 ? namedEntries(pr, selectors).filter(isOpen) : outstandingRoots(record);
   const entries = asked.filter((entry) => !isPutOff(entry, asked, record));
-  if (entries.length === 0) throw nothingToApply(found);
+  if (entries.length === 0) throw nothingToApply(pr);
 
   const waiting = (entry: RootRecord, pools?: string[]): RunRoot => ({
     name: entry.root.name,
@@ -91,7 +91,7 @@ async function poolsByRoot(
   return new Map(chosen.filter(([, own]) => own.length > 0));
 }
 
-function nothingToApply({ record }: Case): UserError {
+function nothingToApply({ record }: PullContext): UserError {
   const standings = record.roots.map((entry) => standingOf(entry, record.head));
   if (standings.includes("unproven")) {
     const next = md`Comment ${"/verify"}, or have an approver comment ${"/waive ROOT REASON"}.`;

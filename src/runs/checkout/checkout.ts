@@ -7,9 +7,9 @@ import { rootFinder } from "../../core/roots/reached.ts";
 import type { BoundCloud } from "../../ports/cloud.ts";
 import type { Target } from "../../ports/runner.ts";
 import type { RecipeServices } from "../job.ts";
-import type { Source } from "../pull/view.ts";
-import type { Rules } from "../rules.ts";
+import type { RepoRules } from "../rules.ts";
 import { exportFiles, type Files } from "./files.ts";
+import type { Source } from "../pull/context.ts";
 
 export type Checkout = Files & { source: Source };
 
@@ -32,17 +32,17 @@ export async function targetOf(services: RecipeServices, checkout: Checkout, roo
   return { treeDir, root, engine, grantee: await granteeOf(services, rules, root), gitToken };
 }
 
-export async function cloudsOf(services: RecipeServices, rules: Rules, root: Root): Promise<BoundCloud[]> {
+export async function cloudsOf(services: RecipeServices, rules: RepoRules, root: Root): Promise<BoundCloud[]> {
   const { clouds, operator, env } = services;
   const grantee = await granteeOf(services, rules, root);
   return clouds.map((cloud) => ({ ...cloud, readAs: cloud.access(operator, grantee, env) }));
 }
 
-async function granteeOf({ forge }: RecipeServices, { repository }: Rules, root: Root): Promise<Grantee> {
+async function granteeOf({ forge }: RecipeServices, { repository }: RepoRules, root: Root): Promise<Grantee> {
   return { repo: repository.name, rootDir: root.dir, appOwner: (await forge.app()).owner };
 }
 
-async function moduleToken({ repo, repository }: Rules): Promise<GitToken> {
+async function moduleToken({ repo, repository }: RepoRules): Promise<GitToken> {
   const [owner = ""] = repository.name.split("/");
   return {
     origin: new URL(repository.cloneUrl).origin,

@@ -10,7 +10,7 @@ import type { Gap, LfsFile, Submodule, Tree, TreeEntry } from "../../core/model/
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { RecipeServices } from "../job.ts";
-import type { Rules } from "../rules.ts";
+import type { RepoRules } from "../rules.ts";
 import { fetchSubmodule, type Origin } from "./submodules.ts";
 
 /** A tree's files on disk, until it is disposed of. Sandboxes copy from it and never write to it. */
@@ -30,13 +30,13 @@ type Folder = { dir: string; entries: Map<string, TreeEntry>; gaps: Open[] };
 
 const maxSubmodules = 100;
 
-export function checkoutsFolder({ home }: Pick<RecipeServices, "home">): string {
-  return join(home.dir, "checkouts");
+export function checkoutsFolder({ serverDir }: Pick<RecipeServices, "serverDir">): string {
+  return join(serverDir.dir, "checkouts");
 }
 
 export async function exportFiles(
   services: RecipeServices,
-  { mirror, repo, repository }: Rules,
+  { mirror, repo, repository }: RepoRules,
   tree: string,
 ): Promise<Files> {
   const top = join(checkoutsFolder(services), randomUUID());

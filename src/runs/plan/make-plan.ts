@@ -4,8 +4,8 @@ import { masker } from "../../core/plan/mask.ts";
 import type { Plan } from "../../core/plan/plan.ts";
 import type { StatePlaces } from "../../core/plan/state-move.ts";
 import { failureText } from "../../core/report/failure.ts";
-import type { Summary } from "../../core/report/plan/schema.ts";
-import { summarize } from "../../core/report/plan/summary.ts";
+import type { Summary } from "../../core/summary/schema.ts";
+import { summarize } from "../../core/summary/summary.ts";
 import { declaredVersions } from "../../core/roots/discovery.ts";
 import { paragraphs } from "../../core/text/blocks.ts";
 import { join, md, type Text } from "../../core/text/text.ts";
@@ -13,8 +13,8 @@ import { UserError } from "../../core/text/user-error.ts";
 import type { PlanRequest } from "../../ports/runner.ts";
 import { type Checkout, cloudsOf, targetOf } from "../checkout/checkout.ts";
 import type { RecipeServices } from "../job.ts";
-import type { Source } from "../pull/view.ts";
 import { openPlan, type SavedPlan } from "../vault.ts";
+import type { Source } from "../pull/context.ts";
 
 export type MadePlan = Planned & SavedPlan & { plan: Plan; startedAt: number };
 

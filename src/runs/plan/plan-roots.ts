@@ -3,43 +3,42 @@ import pLimit from "p-limit";
 import { locksAt } from "../../adapters/store/locks.ts";
 import { pullsWithHead } from "../../adapters/store/pulls.ts";
 import { explainMismatch } from "../../core/fingerprint/mismatch.ts";
-import { type RootRecord, stateLocations, withRoot } from "../../core/model/record.ts";
-import type { RunRoot } from "../../core/model/run.ts";
+import { type RootRecord, stateLocations, withRoot } from "../../core/record/record.ts";
+import type { RunRoot } from "../../core/record/run.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
 import type { Showing } from "../../core/record/showing.ts";
 import { isDone } from "../../core/record/standing.ts";
 import { blockedNotes } from "../../core/report/failure.ts";
 import { differenceNotes, lockWarnings } from "../../core/report/plan-notes.ts";
-import type { RootReport } from "../../core/report/plan/schema.ts";
+import type { RootReport } from "../../core/summary/schema.ts";
 import { toStatus } from "../../core/report/statuses.ts";
 import { md } from "../../core/text/text.ts";
 import { type Checkout, checkOut } from "../checkout/checkout.ts";
 import { combine, type Effects, type Job, runUrl } from "../job.ts";
-import { type Facts, gatherFacts } from "../pull/facts.ts";
-import type { Case } from "../pull/record.ts";
+import { gatherFacts } from "../pull/facts.ts";
 import { settle } from "../pull/settle.ts";
-import type { View } from "../pull/view.ts";
 import { keepPlan, type SavedPlan } from "../vault.ts";
 import { makePlan, summaryOf } from "./make-plan.ts";
 import { checkPolicies } from "./policies.ts";
 import { recordPlan } from "./record-plan.ts";
 import { statePlaces } from "./state-places.ts";
+import type { PullContext } from "../pull/context.ts";
 
 export type RootPlan = { entry: RootRecord; report: RootReport; saved?: SavedPlan };
 
 /** Plans these roots side by side, and shows them. One that fails does not hide the others. */
 export async function planRoots(
   job: Job,
-  found: Case,
+  pr: PullContext,
   entries: readonly RootRecord[],
   how: Showing["how"],
 ): Promise<Effects> {
-  const { pull } = found.view;
+  const { pull } = pr;
   // A status belongs to the commit, so another PR with this head may have turned it green.
-  const sharers = [found.stored ?? [], await pullsWithHead(job.store.db, found.record)].flat();
+  const sharers = [pr.stored ?? [], await pullsWithHead(job.store.db, pr.record)].flat();
   const wasGreen = sharers.some((record) => record.head === pull.head && isDone(record));
   const statuses = [
-    ...(wasGreen && !isDone(found.record) ? [toStatus("leadline/apply", ["pending", md`Needs a new plan`])] : []),
+    ...(wasGreen && !isDone(pr.record) ? [toStatus("leadline/apply", ["pending", md`Needs a new plan`])] : []),
     toStatus("leadline/plan", ["pending", md`Planning`]),
   ].map((status) => ({ ...status, url: runUrl(job, job.run.id) }));
   await job.commit({
@@ -47,28 +46,27 @@ export async function planRoots(
     messages: statuses.map((status) => ({ ref: job.run.ref, op: "status", sha: pull.head, status })),
   });
 
-  await using checkout = await checkOut(job, found.view);
+  await using checkout = await checkOut(job, pr);
   const limit = pLimit(job.operator.limits.parallel_roots);
-  const planned = entries.map((entry) => limit(() => planRoot(job, checkout, found.view, entry)));
-  const gathered = gatherFacts(job, found);
+  const planned = entries.map((entry) => limit(() => planRoot(job, checkout, pr, entry)));
+  const gathered = gatherFacts(job, pr);
   // The checkout has to outlast every sandbox, even when one of these throws.
   await Promise.allSettled([gathered, ...planned]);
   const plans = await Promise.all(planned);
   job.signal.throwIfAborted();
 
-  const effects = await showRootPlans(job, found, await gathered, plans, how);
+  const effects = await showRootPlans(job, { ...pr, facts: await gathered }, plans, how);
   const hasFailed = plans.some(({ report }) => report.state === "failed");
   return combine(effects, { run: { roots: plans.map(toRunRoot), outcome: hasFailed ? "failed" : "planned" } });
 }
 
 export async function showRootPlans(
   job: Job,
-  found: Case,
-  facts: Facts,
+  pr: PullContext,
   plans: readonly RootPlan[],
   how: Showing["how"],
 ): Promise<Effects> {
-  const record = plans.reduce((sum, { entry }) => withRoot(sum, entry), found.record);
+  const record = plans.reduce((sum, { entry }) => withRoot(sum, entry), pr.record);
   const showing: Showing = {
     reports: new Map(plans.map(({ entry, report }) => [entry.root.name, report])),
     opening: lockWarnings(record, await locksAt(job.store.db, stateLocations(record))),
@@ -77,30 +75,33 @@ export async function showRootPlans(
     revision: randomBytes(8).toString("hex"),
   };
   const saves = plans.map(({ entry, saved }) => ({ secrets: keepPlan(entry.root.name, saved ?? null) }));
-  return combine(...saves, await settle(job, { ...found, record }, facts, showing));
+  return combine(...saves, await settle(job, { ...pr, record }, showing));
 }
 
 export async function planRoot(
   job: Job,
   checkout: Checkout,
-  view: View,
+  pr: PullContext,
   entry: RootRecord,
   reuse?: Uint8Array,
 ): Promise<RootPlan> {
-  const { pull, base, tree, rules } = view;
+  const { pull, base, tree, rules } = pr;
   const { root, obstacle } = entry;
   const { name } = root;
-  const failed = { ...entry, tried: { head: pull.head, base, at: Date.now(), hasFailed: true, isOutdated: false } };
+  const failed = {
+    ...entry,
+    lastPlanTry: { head: pull.head, base, at: Date.now(), hasFailed: true, isOutdated: false },
+  };
   if (obstacle && entry.isDeleted) return { entry: failed, report: { name, state: "skipped", reason: obstacle } };
   if (obstacle) return { entry: failed, report: { name, state: "failed", error: obstacle } };
 
   const made = await makePlan(job, checkout, root, { signal: job.signal, reuse });
   if (made.state === "failed") {
-    const tried = { ...failed.tried, isOurFault: made.isOurFault, stateLocation: made.stateLocation };
-    return { entry: { ...failed, tried }, report: { name, state: "failed", error: made.error } };
+    const lastPlanTry = { ...failed.lastPlanTry, isOurFault: made.isOurFault, stateLocation: made.stateLocation };
+    return { entry: { ...failed, lastPlanTry }, report: { name, state: "failed", error: made.error } };
   }
 
-  const places = await statePlaces(job, view, entry, made.statePlace);
+  const places = await statePlaces(job, pr, entry, made.statePlace);
   const summary = await summaryOf(job, checkout.source, root, made.plan, places);
   if (summary.stateMove?.isEmpty && !summary.hasChanges) {
     const error = md`This PR points the root at an empty state and declares nothing in it. "No changes" would hide that whatever the old state holds is orphaned. Destroy that under the old backend first.`;

@@ -1,22 +1,22 @@
 import { isPolicyPath } from "../../core/config/repo-config.ts";
-import type { PolicyResult } from "../../core/model/record.ts";
+import type { PolicyResult } from "../../core/record/record.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
 import type { Plan } from "../../core/plan/plan.ts";
 import { failureText } from "../../core/report/failure.ts";
-import { summaryJson } from "../../core/report/plan/json.ts";
-import type { Summary } from "../../core/report/plan/schema.ts";
+import { summaryJson } from "../../core/summary/json.ts";
+import type { Summary } from "../../core/summary/schema.ts";
 import { join, prose } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { exportFiles } from "../checkout/files.ts";
 import type { RecipeServices } from "../job.ts";
-import type { Rules } from "../rules.ts";
+import type { RepoRules } from "../rules.ts";
 
 type Subject = { json: Uint8Array; plan: Plan; summary: Summary };
 
 /** Runs the default branch's Rego on a plan and our summary of it. */
 export async function checkPolicies(
   services: RecipeServices,
-  rules: Rules,
+  rules: RepoRules,
   { json, plan, summary }: Subject,
 ): Promise<PolicyResult | undefined> {
   const policyDirs = rules.config.policies;

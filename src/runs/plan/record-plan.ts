@@ -1,11 +1,12 @@
-import { replacePlan } from "../../core/approval/succession.ts";
+import { replacePlan } from "../../core/record/succession.ts";
 import { fingerprint } from "../../core/fingerprint/fingerprint.ts";
 import { isHeld } from "../../core/model/lock.ts";
 import { isSamePull } from "../../core/model/pull.ts";
-import type { PlanRecord, RootRecord } from "../../core/model/record.ts";
+import type { PlanRecord, RootRecord } from "../../core/record/record.ts";
 import { counts, hasChanges } from "../../core/plan/plan.ts";
 import type { Job } from "../job.ts";
-import { currentLocks } from "../pull/locks.ts";
+import { locksAt } from "../../adapters/store/locks.ts";
+import { endLocksOfClosedPulls } from "../pull/locks.ts";
 import type { MadePlan } from "./make-plan.ts";
 
 /** What was planned: `tree` is `head` merged into `base`. */
@@ -19,7 +20,9 @@ export async function recordPlan(
   { head, base, tree, ...details }: Commits & Pick<PlanRecord, "pools" | "policies">,
 ): Promise<RootRecord> {
   const { plan, stateLocation, lockFile, startedAt } = made;
-  const lock = stateLocation === undefined ? undefined : (await currentLocks(job, [stateLocation])).get(stateLocation);
+  const locations = stateLocation === undefined ? [] : [stateLocation];
+  await endLocksOfClosedPulls(job, locations);
+  const [lock] = (await locksAt(job.store.db, locations)).values();
   const record: PlanRecord = {
     ...details,
     fingerprint: fingerprint(job.clouds, plan, made, job.keys.planIds),
@@ -31,5 +34,8 @@ export async function recordPlan(
     lockedBy: isHeld(lock) && !isSamePull(lock.holder, job.run.ref) ? lock.holder : undefined,
     lockFile,
   };
-  return { ...replacePlan(entry, record), tried: { head, base, at: startedAt, hasFailed: false, isOutdated: false } };
+  return {
+    ...replacePlan(entry, record),
+    lastPlanTry: { head, base, at: startedAt, hasFailed: false, isOutdated: false },
+  };
 }

@@ -3,8 +3,8 @@ import { readRenames } from "../../adapters/store/repos.ts";
 import { type ApprovalFacts, judgeApproval, judgeWaiver } from "../../core/approval/judge.ts";
 import { holdersOf, reviewerStatesOf } from "../../core/approval/reviewer-states.ts";
 import { linksOf, snapshotOf, withOtherLinks } from "../../core/approval/timeline.ts";
-import type { GateFacts, Leader, LinkedPull } from "../../core/gates/gate.ts";
-import { type PullRecord, type RootRecord, stateLocations } from "../../core/model/record.ts";
+import type { GateFacts } from "../../core/gates/gate.ts";
+import { type PullRecord, type RootRecord, stateLocations } from "../../core/record/record.ts";
 import { pathsOfRoot } from "../../core/owners/ownership.ts";
 import { withCurrentLinks } from "../../core/record/renames.ts";
 import { isPlanned, standingOf } from "../../core/record/standing.ts";
@@ -13,32 +13,23 @@ import { ownershipNow } from "../access.ts";
 import { type Job, NotYet } from "../job.ts";
 import { isSuspectAlias, isTrusted } from "../trust.ts";
 import { readLeaders, readLinks } from "./links.ts";
-import { currentLocks } from "./locks.ts";
+import { locksAt } from "../../adapters/store/locks.ts";
 import { allHeads, diffsSince, otherPushers } from "./pushes.ts";
-import type { Case } from "./record.ts";
-import { readThread, type Thread } from "./thread.ts";
+import { readThread, type ReadThread } from "./thread.ts";
+import type { PullContext, PullFacts } from "./context.ts";
 
-/** What GitHub says around a PR. None of it depends on a plan, so it can be read while tofu runs. */
-export type Facts = {
-  approval: ApprovalFacts;
-  holders: string[];
-  links: LinkedPull[];
-  leaders: Leader[];
-  planComment: Thread["planComment"];
-};
+const noThread: ReadThread = { acts: [], intactComments: new Set(), snapshots: [], unseen: [], planComment: "intact" };
 
-const noThread: Thread = { acts: [], intactComments: new Set(), snapshots: [], planComment: "intact" };
-
-export async function gatherFacts(job: Job, { view, record }: Case): Promise<Facts> {
-  const { pull, rules } = view;
+export async function gatherFacts(job: Job, pr: PullContext): Promise<PullFacts> {
+  const { pull, rules, record } = pr;
   // Until someone trusted has a PR planned, its description and thread cost no calls.
   const isTakenUp =
-    record.roots.some(({ tried, waivers }) => tried !== undefined || waivers.length > 0) ||
+    record.roots.some(({ lastPlanTry, waivers }) => lastPlanTry !== undefined || waivers.length > 0) ||
     job.run.head !== undefined ||
     job.run.request.kind === "command";
   const hasGates = isTakenUp && record.roots.length > 0;
   const [thread, links, leaders] = await Promise.all([
-    hasGates ? readThread(job, view, record) : noThread,
+    hasGates ? readThread(job, pr) : noThread,
     hasGates ? readLinks(job, pull) : [],
     readLeaders(job, pull),
   ]);
@@ -49,18 +40,18 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
   if (approvals.length > 0 && record.comment && (await isOnItsWay(job.store.db, pull, record.comment.revision))) {
     throw new NotYet("GitHub has not yet said when the plan was posted.");
   }
-  const heads = speakers.length > 0 ? await allHeads(job, view) : thread.snapshots;
+  const heads = speakers.length > 0 ? await allHeads(job, pr) : thread.snapshots;
   const earliest = Math.min(...approvals.map(({ moment }) => moment.at));
 
   const unholders = [...new Set(thread.acts.filter(({ name }) => name === "unhold").map(({ by }) => by))];
   const objectors = reviewers.filter(({ requestsChanges }) => requestsChanges).map(({ login }) => login);
   const [ownership, descriptions, diffs, pushers, suspectAliases, trusted, revisions] = await Promise.all([
     hasGates
-      ? ownershipNow(rules, { speakers: [...speakers, ...objectors], paths: ownedPaths(record, view.files) })
+      ? ownershipNow(rules, { speakers: [...speakers, ...objectors], paths: ownedPaths(record, pr.files) })
       : rules.ownership,
     speakers.length > 0 ? rules.repo.descriptions(pull.number) : [],
-    approvals.length > 0 ? diffsSince(earliest, heads, view) : [],
-    otherPushers(heads, view),
+    approvals.length > 0 ? diffsSince(earliest, heads, pr) : [],
+    otherPushers(heads, pr),
     those(speakers, (login) => isSuspectAlias(login, rules)),
     those(unholders, (login) => isTrusted({ login, isBot: login.endsWith("[bot]") }, rules)),
     revisionsShown(job.store.db, pull),
@@ -69,7 +60,7 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
   const approval: ApprovalFacts = {
     rules: rules.config.approval,
     ownership,
-    files: view.files,
+    files: pr.files,
     author: pull.author.login,
     pushers,
     suspectAliases,
@@ -84,11 +75,12 @@ export async function gatherFacts(job: Job, { view, record }: Case): Promise<Fac
       revisions,
     },
   };
-  return { approval, holders: holdersOf(thread.acts, trusted), links, leaders, planComment: thread.planComment };
+  const { acts, planComment, unseen } = thread;
+  return { approval, holders: holdersOf(acts, trusted), links, leaders, planComment, unseen };
 }
 
 /** The record with each waiver judged anew, and without the approvals of a plan comment that was tampered with. */
-export function withFacts(record: PullRecord, facts: Facts): PullRecord {
+export function withFacts(record: PullRecord, facts: PullFacts): PullRecord {
   const roots = record.roots.map((entry) => {
     const waiver = entry.waivers.length > 0 ? judgeWaiver(entry, record, facts.approval) : undefined;
     const isWaived = waiver !== undefined && waiver.isCovered && waiver.objectors.length === 0;
@@ -101,21 +93,21 @@ export function withFacts(record: PullRecord, facts: Facts): PullRecord {
 /** All that the gates need in order to judge an apply of these roots. */
 export async function gateFacts(
   job: Job,
-  { view, record }: Case,
-  facts: Facts,
+  { pull, rules, record }: PullContext,
+  facts: PullFacts,
   roots: readonly RootRecord[],
 ): Promise<GateFacts> {
   const needsApproval = (entry: RootRecord): boolean =>
     isPlanned(entry, record.head) && (entry.plan?.hasChanges === true || standingOf(entry, record.head) === "unlocked");
   return {
     ...facts,
-    pull: view.pull,
-    config: view.rules.config,
+    pull,
+    config: rules.config,
     record,
     roots,
     approvals: roots.filter(needsApproval).map((entry) => judgeApproval(entry, record, facts.approval)),
-    locks: await currentLocks(job, stateLocations(record)),
-    linkProblems: linksOf(view.pull).problems,
+    locks: await locksAt(job.store.db, stateLocations(record)),
+    linkProblems: linksOf(pull).problems,
   };
 }
 

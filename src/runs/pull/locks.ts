@@ -5,23 +5,18 @@ import { addRun } from "../../adapters/store/runs.ts";
 import type { Store } from "../../adapters/store/store.ts";
 import type { RootLock } from "../../core/model/lock.ts";
 import { isSamePull, type Pull, type PullRef, pullKey } from "../../core/model/pull.ts";
-import type { PullRecord } from "../../core/model/record.ts";
-import { syncRun } from "../../core/model/run.ts";
+import type { PullRecord } from "../../core/record/record.ts";
+import { syncRun } from "../../core/record/run.ts";
 import type { Job } from "../job.ts";
 
-/** The locks at these places, after ending those whose PR was merged or closed without our hearing of it. */
-export async function currentLocks(job: Job, locations: readonly string[]): Promise<Map<string, RootLock>> {
-  const locks = await locksAt(job.store.db, locations);
-  const foreign = [...locks.values()].filter(
-    ({ state, holder }) => state === "held" && !isSamePull(holder, job.run.ref),
-  );
-  if (foreign.length === 0) return locks;
-
+/** Ends the locks at these places whose PR was merged or closed without our hearing of it. */
+export async function endLocksOfClosedPulls(job: Job, locations: readonly string[]): Promise<void> {
+  const locks = [...(await locksAt(job.store.db, locations)).values()];
+  const foreign = locks.filter(({ state, holder }) => state === "held" && !isSamePull(holder, job.run.ref));
   for (const { holder } of new Map(foreign.map((lock) => [pullKey(lock.holder), lock])).values()) {
     const pull = await job.forge.repo(holder.repo).pull(holder.number);
     if (pull && pull.state !== "open") await endLocksOf(job, holder, pull.state);
   }
-  return locksAt(job.store.db, locations);
 }
 
 /** How a PR's locks end. Applied work that is not merged stays on record, since the next plan would undo it. */

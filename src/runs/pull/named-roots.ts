@@ -1,23 +1,23 @@
 import type { RootSelector } from "../../core/model/command.ts";
-import type { RootRecord } from "../../core/model/record.ts";
+import type { RootRecord } from "../../core/record/record.ts";
 import type { Root } from "../../core/model/root.ts";
 import { selectRoots } from "../../core/roots/select.ts";
 import { md, series } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { Case } from "./record.ts";
+import type { PullContext } from "./context.ts";
 
 /** The roots that a command names, among all that the repository has or the PR deletes. */
-export function namedRoots({ view, record }: Case, selectors: readonly RootSelector[]): Root[] {
-  const all = [...view.after.roots, ...record.roots.map(({ root }) => root)];
+export function namedRoots(pr: PullContext, selectors: readonly RootSelector[]): Root[] {
+  const all = [...pr.after.roots, ...pr.record.roots.map(({ root }) => root)];
   return selectRoots(selectors, [...new Map(all.map((root) => [root.name, root])).values()]);
 }
 
 /** The same, where the PR must affect them. No selector means all that it affects. */
-export function namedEntries(found: Case, selectors: readonly RootSelector[]): RootRecord[] {
-  const { roots } = found.record;
+export function namedEntries(pr: PullContext, selectors: readonly RootSelector[]): RootRecord[] {
+  const { roots } = pr.record;
   if (selectors.length === 0) return roots;
   const names = selectors.flatMap((selector) => {
-    const named = namedRoots(found, [selector]).map(({ name }) => name);
+    const named = namedRoots(pr, [selector]).map(({ name }) => name);
     if (roots.some(({ root }) => named.includes(root.name))) return named;
     const affected = roots.map(({ root }) => root.name);
     const next = affected.length > 0 ? md`It affects ${series(affected, { max: 10 })}.` : md`It affects no root.`;

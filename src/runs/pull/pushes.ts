@@ -9,20 +9,20 @@ import { UserError } from "../../core/text/user-error.ts";
 import type { Job } from "../job.ts";
 import { fetchInto } from "../rules.ts";
 import { isTrusted } from "../trust.ts";
-import type { View } from "./view.ts";
+import type { PullContext } from "./context.ts";
 
 type HeadSnapshot = Pick<PullSnapshot, "at" | "head" | "by" | "before">;
 
 /** The heads that webhooks and our own reads have shown. */
-async function headsSeen(job: Job, { pull }: View): Promise<HeadSnapshot[]> {
+async function headsSeen(job: Job, { pull }: PullContext): Promise<HeadSnapshot[]> {
   return (await readHistory(job.store.db, pull)).snapshots;
 }
 
 /** Those, and the pushes that GitHub lists for the branch, whose webhooks may be late or lost. */
-export async function allHeads(job: Job, view: View): Promise<HeadSnapshot[]> {
-  const { pull, rules, diffBase } = view;
+export async function allHeads(job: Job, pr: PullContext): Promise<HeadSnapshot[]> {
+  const { pull, rules, diffBase } = pr;
   const [seen, pushes = [], commits] = await Promise.all([
-    headsSeen(job, view),
+    headsSeen(job, pr),
     pull.headRepo === undefined ? undefined : job.forge.repo(pull.headRepo).pushes(pull.headBranch),
     rules.mirror.commitsBetween(diffBase, pull.head),
   ]);
@@ -33,18 +33,18 @@ export async function allHeads(job: Job, view: View): Promise<HeadSnapshot[]> {
 }
 
 /** Whether today's head is the one that the asker saw. A comment's webhook does not say. */
-export async function wasThereWhenAsked(job: Job, view: View, { at }: Ask): Promise<boolean> {
+export async function wasThereWhenAsked(job: Job, pr: PullContext, { at }: Ask): Promise<boolean> {
   const isProved = (heads: readonly HeadSnapshot[]): boolean =>
-    stoodSince(withReplacedHeads(heads), ({ head }) => head === view.pull.head).since < at;
-  return isProved(await headsSeen(job, view)) || isProved(await allHeads(job, view));
+    stoodSince(withReplacedHeads(heads), ({ head }) => head === pr.pull.head).since < at;
+  return isProved(await headsSeen(job, pr)) || isProved(await allHeads(job, pr));
 }
 
 /** A trusted author's PR can still be pushed to by someone who is not. */
-export async function isPushedByTrusted(job: Job, view: View): Promise<boolean> {
-  const { author, head } = view.pull;
-  if (!(await isTrusted(author, view.rules))) return false;
-  const pusher = pusherOf(head, await headsSeen(job, view)) ?? pusherOf(head, await allHeads(job, view));
-  return pusher !== undefined && (pusher.login === author.login || (await isTrusted(pusher, view.rules)));
+export async function isPushedByTrusted(job: Job, pr: PullContext): Promise<boolean> {
+  const { author, head } = pr.pull;
+  if (!(await isTrusted(author, pr.rules))) return false;
+  const pusher = pusherOf(head, await headsSeen(job, pr)) ?? pusherOf(head, await allHeads(job, pr));
+  return pusher !== undefined && (pusher.login === author.login || (await isTrusted(pusher, pr.rules)));
 }
 
 /** Who last put this head on the PR. Opening a PR vouches for the commits that it is opened with. */
@@ -56,7 +56,7 @@ function pusherOf(head: string, heads: readonly HeadSnapshot[]): Person | undefi
 export async function diffsSince(
   since: ForgeTime,
   heads: readonly HeadSnapshot[],
-  view: View,
+  pr: PullContext,
 ): Promise<DiffSnapshot[]> {
   const start = heads.reduce((latest, { at }) => (at < since ? Math.max(latest, at) : latest), -Infinity);
   const relevant = [
@@ -65,13 +65,13 @@ export async function diffsSince(
   ];
   const diffs = await diffsOf(
     relevant.map(({ head }) => head),
-    view,
+    pr,
   );
   return relevant.map(({ at, head }) => {
     const diff = diffs.get(head);
     if (!diff) return { at, paths: [], isSame: false };
-    const paths = differingPaths(diff, view.diff);
-    const { affected } = affectedRoots({ ...view, changedPaths: paths });
+    const paths = differingPaths(diff, pr.diff);
+    const { affected } = affectedRoots({ ...pr, changedPaths: paths });
     const reaching = new Set(affected.flatMap((root) => root.paths));
     const roots = paths.every((path) => reaching.has(path)) ? affected.map(({ root }) => root.name) : undefined;
     return { at, paths, isSame: paths.length === 0, roots };
@@ -79,13 +79,13 @@ export async function diffsSince(
 }
 
 /** Everyone but the author whose push changed the diff. If a commit is gone, it is taken to have. */
-export async function otherPushers(heads: readonly HeadSnapshot[], view: View): Promise<string[]> {
+export async function otherPushers(heads: readonly HeadSnapshot[], pr: PullContext): Promise<string[]> {
   const pushes = heads.flatMap(({ by, before, head }) =>
-    by && before !== undefined && by.login !== view.pull.author.login ? [{ login: by.login, before, head }] : [],
+    by && before !== undefined && by.login !== pr.pull.author.login ? [{ login: by.login, before, head }] : [],
   );
   const diffs = await diffsOf(
     pushes.flatMap(({ before, head }) => [before, head]),
-    view,
+    pr,
   );
   const changing = pushes.filter(({ before, head }) => {
     const [was, is] = [diffs.get(before), diffs.get(head)];
@@ -94,21 +94,21 @@ export async function otherPushers(heads: readonly HeadSnapshot[], view: View): 
   return [...new Set(changing.map(({ login }) => login))];
 }
 
-async function diffsOf(heads: readonly string[], view: View): Promise<Map<string, View["diff"]>> {
-  const { mirror } = view.rules;
+async function diffsOf(heads: readonly string[], pr: PullContext): Promise<Map<string, PullContext["diff"]>> {
+  const { mirror } = pr.rules;
   const diffs = new Map([
-    [view.pull.head, view.diff],
-    ["0".repeat(view.pull.head.length), {}],
+    [pr.pull.head, pr.diff],
+    ["0".repeat(pr.pull.head.length), {}],
   ]);
   const wanted = [...new Set(heads)].filter((head) => !diffs.has(head));
   const missing = [];
   for (const head of wanted) if (!(await mirror.has(head))) missing.push(head);
-  if (missing.length > 0) await fetchInto(view.rules, { commits: missing });
+  if (missing.length > 0) await fetchInto(pr.rules, { commits: missing });
 
   for (const head of wanted) {
     if (missing.includes(head) && !(await mirror.has(head))) continue;
     try {
-      diffs.set(head, await mirror.diff(view.diffBase, head));
+      diffs.set(head, await mirror.diff(pr.diffBase, head));
     } catch (error) {
       // A head that shares no history with the base has no diff to compare.
       if (!(error instanceof UserError)) throw error;
@@ -117,7 +117,7 @@ async function diffsOf(heads: readonly string[], view: View): Promise<Map<string
   return diffs;
 }
 
-function differingPaths(a: View["diff"], b: View["diff"]): string[] {
+function differingPaths(a: PullContext["diff"], b: PullContext["diff"]): string[] {
   const [left, right] = [new Map(Object.entries(a)), new Map(Object.entries(b))];
   return [...new Set([...left.keys(), ...right.keys()])].filter((path) => left.get(path) !== right.get(path));
 }

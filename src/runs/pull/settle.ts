@@ -4,32 +4,36 @@ import type { Verdict } from "../../core/gates/gate.ts";
 import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
 import type { Message } from "../../core/model/message.ts";
 import { isSameOwner, type PullRef, type Status } from "../../core/model/pull.ts";
-import type { PlanComment, PullRecord } from "../../core/model/record.ts";
-import { type NewRun, syncRun } from "../../core/model/run.ts";
-import { type Showing, showPlans } from "../../core/record/showing.ts";
+import { type PullRecord, stateLocations } from "../../core/record/record.ts";
+import { type NewRun, syncRun } from "../../core/record/run.ts";
+import { type Showing, type Shown, showPlans } from "../../core/record/showing.ts";
 import { isDone, isMergeable, outstandingRoots } from "../../core/record/standing.ts";
 import { planFooter, verdictList } from "../../core/report/footer.ts";
 import { approvalNotices, leaderNotices } from "../../core/report/notices.ts";
-import { planComment } from "../../core/report/plan/comment.ts";
+import { planComment } from "../../core/summary/comment.ts";
 import { applyStatus, companionStatus, leftAloneStatuses, planStatus } from "../../core/report/statuses.ts";
 import { unplannableKey, unplannableNotices } from "../../core/report/unplannable-notice.ts";
 import { md } from "../../core/text/text.ts";
 import { type Effects, type Job, runUrl } from "../job.ts";
 import { dropDeadPlans } from "../vault.ts";
-import { type Facts, gateFacts, withFacts } from "./facts.ts";
-import type { Case } from "./record.ts";
+import { gatherFacts, gateFacts, withFacts } from "./facts.ts";
+import { endLocksOfClosedPulls } from "./locks.ts";
+import type { PullContext, PullFacts } from "./context.ts";
 
 /** How every run on a PR ends: its record, statuses, plan comment and linked PRs are brought into line. */
-export async function settle(job: Job, found: Case, facts: Facts, showing?: Showing): Promise<Effects> {
-  const { view, stored } = found;
-  const { config } = view.rules;
+export async function settle(job: Job, pr: PullContext, showing?: Showing): Promise<Effects> {
+  const { stored } = pr;
+  const { config } = pr.rules;
+  const facts = pr.facts ?? (await gatherFacts(job, pr));
   const isWaiting = facts.leaders.some(({ state }) => state !== "done");
-  const hasWaited = found.record.hasWaited || isWaiting;
-  const record = { ...withComment(withFacts(found.record, facts), facts, showing), hasWaited, isWaiting };
+  const hasWaited = pr.record.hasWaited || isWaiting;
+  const judged = { ...withFacts(pr.record, facts), hasWaited, isWaiting };
+  const { record, shown } = withComment({ record: judged, shown: pr.shown }, facts, showing);
   const { ref } = record;
 
   const roots = record.isManaged ? outstandingRoots(record) : [];
-  const gates = await gateFacts(job, { ...found, record }, facts, roots);
+  await endLocksOfClosedPulls(job, stateLocations(record));
+  const gates = await gateFacts(job, { ...pr, record }, facts, roots);
   const verdicts = roots.length + record.problems.length > 0 ? judgeGates(gates) : [];
   const others = { leaders: facts.leaders, twins: await twinsOf(job, record) };
   const statuses = [
@@ -48,13 +52,15 @@ export async function settle(job: Job, found: Case, facts: Facts, showing?: Show
   const keysOf = (one: PullRecord): string[] => [one.comment?.key ?? [], unplannableKey(one) ?? []].flat();
   const replaced = stored ? keysOf(stored).filter((key) => !keysOf(record).includes(key)) : [];
   return {
-    record: { ...record, gates: planFooter(record, verdicts, undefined) },
+    record,
+    shown: shown ? { ...shown, gates: planFooter({ record, shown }, verdicts, undefined) } : null,
+    history: { originals: facts.unseen },
     run: { remarks: verdictList(verdicts) },
     secrets: dropDeadPlans(stored?.roots ?? [], record),
     // Statuses go first, so that whoever reads a comment finds them true.
     messages: [
       ...statuses.map((status) => statusMessage(job, record, status)),
-      ...(record.comment ? [planMessage(job, record, record.comment, verdicts)] : []),
+      ...planMessages(job, { record, shown }, verdicts),
       ...replaced.map((key): Message => ({ ref, op: "collapse", key })),
       ...notices.map(
         ({ key, text }): Message => ({ ref, op: "comment", key, kind: "notice", text: text.markdown, isFinal: true }),
@@ -94,15 +100,17 @@ function hasLeft(stored: PullRecord | undefined, { isManaged, head, roots }: Pul
   return !isManaged && roots.length > 0 && stored?.isManaged === true && stored.head === head;
 }
 
-function withComment(record: PullRecord, facts: Facts, showing: Showing | undefined): PullRecord {
-  const { comment, roots } = record;
-  if (roots.every(({ unplannable }) => unplannable)) return { ...record, comment: undefined };
-  if (!comment || facts.planComment === "intact") return showing ? showPlans(record, showing) : record;
+function withComment(last: Shown, facts: PullFacts, showing: Showing | undefined): Shown {
+  const { comment, roots } = last.record;
+  if (roots.every(({ unplannable }) => unplannable))
+    return { record: { ...last.record, comment: undefined }, shown: undefined };
+  if (!comment || facts.planComment === "intact") return showing ? showPlans(last, showing) : last;
 
   const warning = md`⚠️ Someone edited the last plan comment, so it is posted again and must be approved again.`;
-  const again = showing ?? { ...comment, reports: new Map(), revision: randomBytes(8).toString("hex") };
+  const revision = randomBytes(8).toString("hex");
+  const again = showing ?? { runId: comment.runId, opening: last.shown?.opening ?? [], reports: new Map(), revision };
   const opening = facts.planComment === "edited" ? [warning, ...again.opening] : again.opening;
-  return showPlans(record, { ...again, opening, how: "post" });
+  return showPlans(last, { ...again, opening, how: "post" });
 }
 
 function statusMessage(job: Job, { ref, head, comment, roots }: PullRecord, status: Status): Message {
@@ -112,10 +120,12 @@ function statusMessage(job: Job, { ref, head, comment, roots }: PullRecord, stat
   return { ref, op: "status", sha: head, status: { ...status, url: runId && runUrl(job, runId) } };
 }
 
-function planMessage(job: Job, record: PullRecord, comment: PlanComment, verdicts: readonly Verdict[]): Message {
-  const { key, revision, reports, opening, runId } = comment;
+function planMessages(job: Job, { record, shown }: Shown, verdicts: readonly Verdict[]): Message[] {
+  if (!record.comment || !shown) return [];
+  const { key, revision, runId } = record.comment;
   const url = runUrl(job, runId);
-  const text = planComment({ roots: reports, opening, footer: planFooter(record, verdicts, url), runUrl: url });
-  const kind = reports.every(({ state }) => state === "failed") ? "error" : "plan";
-  return { ref: record.ref, op: "comment", key, revision, kind, text: text.markdown };
+  const footer = planFooter({ record, shown }, verdicts, url);
+  const text = planComment({ roots: shown.reports, opening: shown.opening, footer, runUrl: url });
+  const kind = shown.reports.every(({ state }) => state === "failed") ? "error" : "plan";
+  return [{ ref: record.ref, op: "comment", key, revision, kind, text: text.markdown }];
 }

@@ -1,4 +1,4 @@
-import { addHistory, readHistory } from "../../adapters/store/history.ts";
+import { readHistory } from "../../adapters/store/history.ts";
 import { latestReceipt, ownTexts } from "../../adapters/store/receipts.ts";
 import {
   type ReviewAction,
@@ -10,21 +10,18 @@ import {
 } from "../../core/approval/review-actions.ts";
 import type { PullSnapshot } from "../../core/model/history.ts";
 import type { Comment } from "../../core/model/pull.ts";
-import type { PullRecord } from "../../core/model/record.ts";
 import { digestOf } from "../../core/text/digest.ts";
 import type { Job } from "../job.ts";
-import type { View } from "./view.ts";
+import type { PullContext, PullFacts } from "./context.ts";
 
-export type Thread = {
+export type ReadThread = Pick<PullFacts, "planComment" | "unseen"> & {
   acts: ReviewAction[];
   intactComments: Set<number>;
   snapshots: PullSnapshot[];
-  /** What someone else has done to the latest plan comment. */
-  planComment: "intact" | "edited" | "deleted";
 };
 
 /** Lists comments and reviews anew, so that a late webhook hides no approval, withdrawal or hold. */
-export async function readThread(job: Job, { pull, rules }: View, { comment }: PullRecord): Promise<Thread> {
+export async function readThread(job: Job, { pull, rules, record: { comment } }: PullContext): Promise<ReadThread> {
   const { db } = job.store;
   // Read before the list, or a comment that was posted meanwhile would look deleted.
   const receipt = comment && (await latestReceipt(db, pull, comment.key));
@@ -48,17 +45,18 @@ export async function readThread(job: Job, { pull, rules }: View, { comment }: P
       .map(originalOfReview)
       .filter(({ signals }) => signals.length > 0 && signals.every(isStop)),
   ];
-  if (unseen.length > 0) await job.write((tx) => addHistory(tx, pull, { originals: unseen }));
 
   const ours = listed.find(({ id }) => id === receipt?.commentId);
   const wasEdited =
     tamperings.some(({ commentId }) => commentId === receipt?.commentId) ||
     (comment && ours && !(await ownTexts(db, pull, comment.key)).includes(digestOf(withoutMarker(ours))));
+  const unedited = receipt && !ours ? "deleted" : "intact";
   return {
     acts: reviewActionsOf({ comments, reviews, originals }),
     intactComments: new Set(intact.map(({ id }) => id)),
     snapshots,
-    planComment: wasEdited ? "edited" : receipt && !ours ? "deleted" : "intact",
+    unseen,
+    planComment: wasEdited ? "edited" : unedited,
   };
 }
 

@@ -3,7 +3,7 @@ import type { Expectation } from "../../core/checks/expectation.ts";
 import { judgeVerification } from "../../core/checks/judge.ts";
 import type { Verification } from "../../core/checks/verification.ts";
 import type { ApplyOutcome } from "../../core/model/outcome.ts";
-import type { RootRecord } from "../../core/model/record.ts";
+import type { RootRecord } from "../../core/record/record.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
 import { changingPools } from "../../core/stage/pick-pools.ts";
 import { md, prose } from "../../core/text/text.ts";
@@ -13,9 +13,9 @@ import type { Effects, Job } from "../job.ts";
 import { makePlan } from "../plan/make-plan.ts";
 import { recordPlan } from "../plan/record-plan.ts";
 import { plannedSource } from "../pull/planned-source.ts";
-import type { View } from "../pull/view.ts";
 import { keepPlan, readExpectation } from "../vault.ts";
 import { observeClouds } from "./observe.ts";
+import type { PullContext } from "../pull/context.ts";
 
 export type Verified = { entry: RootRecord; verification: Verification; secrets: Effects["secrets"] };
 
@@ -29,13 +29,13 @@ type Subject = {
 type Replanned = { entry: RootRecord; drift: Drift; secrets?: Effects["secrets"] };
 
 /** Reads the cloud and plans again, side by side. The fresh plan becomes the root's plan. */
-export async function verifyRoot(job: Job, view: View, last: RootRecord, subject: Subject): Promise<Verified> {
+export async function verifyRoot(job: Job, pr: PullContext, last: RootRecord, subject: Subject): Promise<Verified> {
   const { expectation, apply, signal } = subject;
-  const clouds = await cloudsOf(job, view.rules, last.root);
+  const clouds = await cloudsOf(job, pr.rules, last.root);
   const deadlineMs = job.operator.limits.verify_minutes * 60_000;
   const [observed, { entry, drift, secrets }] = await Promise.all([
     observeClouds(clouds, expectation, { deadlineMs, signal }),
-    replan(job, view, last, subject).catch((error: unknown): Replanned => {
+    replan(job, pr, last, subject).catch((error: unknown): Replanned => {
       if (!(error instanceof UserError)) throw error;
       return { entry: last, drift: { state: "failed", reason: error.reason } };
     }),
@@ -45,7 +45,7 @@ export async function verifyRoot(job: Job, view: View, last: RootRecord, subject
   const verification = judgeVerification(clouds, { expectation, observed, drift, apply: apply?.outcome });
   const { outcome, headline } = verification;
   // After a rebase, what this found is about the new head.
-  const head = drift.state === "planned" ? entry.tried?.head : undefined;
+  const head = drift.state === "planned" ? entry.lastPlanTry?.head : undefined;
   const applied = entry.applied && {
     ...entry.applied,
     head: head ?? entry.applied.head,
@@ -65,15 +65,15 @@ export async function storedExpectation(job: Job, entry: RootRecord): Promise<Ex
 
 async function replan(
   job: Job,
-  view: View,
+  pr: PullContext,
   entry: RootRecord,
   { expectation, apply, signal }: Subject,
 ): Promise<Replanned> {
-  const { tried, root, plan: last } = entry;
+  const { lastPlanTry, root, plan: last } = entry;
   // Later, today's base counts too. Straight after an apply, only what was applied does.
-  const isToday = !apply && tried?.head === view.pull.head;
-  const source = isToday ? view : await plannedSource(view, entry);
-  const { head, base } = isToday || !tried ? { head: view.pull.head, base: view.base } : tried;
+  const isToday = !apply && lastPlanTry?.head === pr.pull.head;
+  const source = isToday ? pr : await plannedSource(pr, entry);
+  const { head, base } = isToday || !lastPlanTry ? { head: pr.pull.head, base: pr.base } : lastPlanTry;
 
   await using checkout = await checkOut(job, source);
   const pins = apply ? { reuse: apply.saved } : { lockFile: last?.tree === source.tree ? last.lockFile : undefined };

@@ -1,4 +1,4 @@
-import type { RunRoot } from "../../core/model/run.ts";
+import type { RunRoot } from "../../core/record/run.ts";
 import { evidence, verdict } from "../../core/report/apply/evidence.ts";
 import { nextStep } from "../../core/report/apply/next-step.ts";
 import { empty } from "../../core/text/text.ts";

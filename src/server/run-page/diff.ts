@@ -1,5 +1,5 @@
 import type { Action } from "../../core/plan/plan.ts";
-import type { DiffEntry } from "../../core/report/plan/schema.ts";
+import type { DiffEntry } from "../../core/summary/schema.ts";
 import { visible } from "../../core/text/text.ts";
 import { type Content, type Html, html } from "../html/html.ts";
 import { linkTo, paged } from "./paging.ts";

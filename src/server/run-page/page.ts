@@ -1,6 +1,6 @@
 import { duration } from "../../core/text/duration.ts";
-import { shortId, shortSha } from "../../core/model/record.ts";
-import type { RunRoot } from "../../core/model/run.ts";
+import { shortId, shortSha } from "../../core/record/record.ts";
+import type { RunRoot } from "../../core/record/run.ts";
 import { empty, join, md, series, visible } from "../../core/text/text.ts";
 import { loadAsset, pageAnswer } from "../html/document.ts";
 import { type Content, type Html, html } from "../html/html.ts";

@@ -1,4 +1,4 @@
-import { readRecord } from "../../adapters/store/pulls.ts";
+import { readRecord, readShownReports } from "../../adapters/store/pulls.ts";
 import { findRun } from "../../adapters/store/runs.ts";
 import type { Services } from "../../runs/job.ts";
 import type { Route } from "../http.ts";
@@ -12,8 +12,12 @@ export function runPageRoute({ store }: Pick<Services, "store">, forgeUrl: strin
       const run = id && (await findRun(store.db, { id }));
       if (!run) return { status: 404, body: "Not found.\n" };
       // Loaded on first use, so that the server starts without it.
-      const [{ runPage }, record] = await Promise.all([import("./page.ts"), readRecord(store.db, run.ref)]);
-      return runPage({ run, record, github: forgeUrl, nowMs: Date.now() }, url.searchParams);
+      const [{ runPage }, record, shown] = await Promise.all([
+        import("./page.ts"),
+        readRecord(store.db, run.ref),
+        readShownReports(store.db, run.ref),
+      ]);
+      return runPage({ run, record, shown, github: forgeUrl, nowMs: Date.now() }, url.searchParams);
     },
   };
 }

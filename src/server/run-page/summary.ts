@@ -1,6 +1,6 @@
 import { grouped } from "../../core/plan/warnings.ts";
-import type { RootReport, Summary } from "../../core/report/plan/schema.ts";
-import { iconOf } from "../../core/report/plan/summary-text.ts";
+import type { RootReport, Summary } from "../../core/summary/schema.ts";
+import { iconOf } from "../../core/summary/summary-text.ts";
 import { bullets, lines, paragraphs } from "../../core/text/blocks.ts";
 import { empty, md, type Text } from "../../core/text/text.ts";
 import { type Html, html } from "../html/html.ts";

@@ -1,6 +1,6 @@
 import { duration } from "../../core/text/duration.ts";
 import type { ResourceResult } from "../../core/model/outcome.ts";
-import type { RunRoot } from "../../core/model/run.ts";
+import type { RunRoot } from "../../core/record/run.ts";
 import { visible } from "../../core/text/text.ts";
 import { type Content, type Html, html } from "../html/html.ts";
 import { bar } from "./bar.ts";

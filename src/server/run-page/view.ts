@@ -1,9 +1,16 @@
 import { isGreen } from "../../core/checks/verification.ts";
-import type { PullRecord } from "../../core/model/record.ts";
-import { type Run, type RunRoot, runKind } from "../../core/model/run.ts";
+import type { PullRecord } from "../../core/record/record.ts";
+import { type Run, type RunRoot, runKind } from "../../core/record/run.ts";
 import type { Text } from "../../core/text/text.ts";
+import type { ShownReports } from "../../core/record/showing.ts";
 
-export type RunFacts = { run: Run; record: PullRecord | undefined; github: string; nowMs: number };
+export type RunFacts = {
+  run: Run;
+  record: PullRecord | undefined;
+  shown: ShownReports | undefined;
+  github: string;
+  nowMs: number;
+};
 
 /** All that a page may show of a run. What it leaves out, such as the attempt, cannot reach the page. */
 export type RunView = Pick<Run, "ref" | "state" | "createdAt" | "startedAt" | "finishedAt" | "head"> & {
@@ -18,14 +25,15 @@ export type RunView = Pick<Run, "ref" | "state" | "createdAt" | "startedAt" | "f
   isSuperseded: boolean;
 };
 
-export function viewOf({ run, record }: RunFacts): RunView {
+export function viewOf(facts: RunFacts): RunView {
+  const { run, record, shown } = facts;
   const { ref, state, createdAt, startedAt, finishedAt, head, request } = run;
   const kind = runKind(request);
   const isLatestPlan = record?.comment?.runId === run.id;
   const isPlan = kind === "plan" || kind === "sync";
-  const gates = isLatestPlan && isPlan ? record.gates : undefined;
+  const gates = isLatestPlan && isPlan ? shown?.gates : undefined;
   const remarks = gates ?? run.remarks;
-  const roots = rootsOf(run, record);
+  const roots = rootsOf(facts);
   return {
     ref,
     state,
@@ -37,7 +45,7 @@ export function viewOf({ run, record }: RunFacts): RunView {
     asker: request.kind === "command" ? request.ask.by.login : undefined,
     status: state === "done" ? (run.outcome ?? state) : state,
     roots,
-    opening: isLatestPlan ? (record.comment?.opening ?? []) : [],
+    opening: isLatestPlan ? (shown?.opening ?? []) : [],
     remarks: remarks?.markdown ? { text: remarks, isCurrent: gates !== undefined } : undefined,
     isSuperseded: isPlan && state === "done" && roots.length > 0 && record?.comment !== undefined && !isLatestPlan,
   };
@@ -58,8 +66,8 @@ function isUnderWay({ outcome }: RunRoot): boolean {
   return outcome === "applying" || outcome === "verifying";
 }
 
-function rootsOf(run: Run, record: PullRecord | undefined): RunRoot[] {
-  const reports = record?.comment?.reports ?? [];
+function rootsOf({ run, record, shown }: RunFacts): RunRoot[] {
+  const reports = shown?.reports ?? [];
   const own = run.roots.map((stored): RunRoot => {
     const root = withAttempt(stored, run);
     const posted = reports.find(

@@ -1,7 +1,7 @@
 import { Cron } from "croner";
 import { driftSchedules } from "../../adapters/store/repos.ts";
 import { addRun } from "../../adapters/store/runs.ts";
-import { repoRun } from "../../core/model/run.ts";
+import { repoRun } from "../../core/record/run.ts";
 import type { Services } from "../../runs/job.ts";
 
 /** A check that was missed while no server ran is made up for, unless it is older than this. */

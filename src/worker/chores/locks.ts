@@ -3,7 +3,7 @@ import { addMessage } from "../../adapters/store/outbox.ts";
 import { pullsWaitedFor } from "../../adapters/store/pulls.ts";
 import { addRun } from "../../adapters/store/runs.ts";
 import { pullKey } from "../../core/model/pull.ts";
-import { syncRun } from "../../core/model/run.ts";
+import { syncRun } from "../../core/record/run.ts";
 import { counted, md, series } from "../../core/text/text.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import type { Services } from "../../runs/job.ts";

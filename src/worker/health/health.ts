@@ -21,12 +21,12 @@ const maxAnswerMs = 3000;
 
 /** Beats, and keeps an eye on the disk and the database. */
 export function watchHealth(services: Services, beat: () => Promise<void>): Health {
-  const { home, store, log } = services;
+  const { serverDir, store, log } = services;
   let failedBeat: Trouble | undefined;
   let known: Trouble | undefined;
 
   async function check(): Promise<string | undefined> {
-    const [disk, database] = await Promise.all([diskTrouble(home.dir), databaseTrouble(inTime(store.check()))]);
+    const [disk, database] = await Promise.all([diskTrouble(serverDir.dir), databaseTrouble(inTime(store.check()))]);
     const found = disk ?? database ?? failedBeat;
     if (found && found.advice !== known?.advice) log.error(`${found.advice} (${found.cause})`);
     if (!found && known) log.info("The server works again.");

@@ -15,12 +15,12 @@ export function heartbeat(store: Store, worker: WorkerId): () => Promise<void> {
   let heard = new Map<string, { seenAt: number; missed: number }>();
   return async () => {
     heard = await store.write(async (tx) => {
-      const others = (await beat(tx, worker)).map(({ id, home, seenAt }) => {
+      const others = (await beat(tx, worker)).map(({ id, serverDir, seenAt }) => {
         const last = heard.get(id);
-        return { id, home, seenAt, missed: last?.seenAt === seenAt ? last.missed + 1 : 0 };
+        return { id, serverDir, seenAt, missed: last?.seenAt === seenAt ? last.missed + 1 : 0 };
       });
-      // This worker holds its home's lock, so whoever had that home before has ended.
-      const dead = others.filter(({ home, missed }) => home === worker.home || missed >= maxMissedBeats);
+      // This worker holds its folder's lock, so whoever had that folder before has ended.
+      const dead = others.filter(({ serverDir, missed }) => serverDir === worker.serverDir || missed >= maxMissedBeats);
       await dismissWorkers(
         tx,
         dead.map(({ id }) => id),

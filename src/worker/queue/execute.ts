@@ -3,7 +3,7 @@ import { addMessage } from "../../adapters/store/outbox.ts";
 import { ownTexts } from "../../adapters/store/receipts.ts";
 import { identifyRepository } from "../../adapters/store/repos.ts";
 import { findRun } from "../../adapters/store/runs.ts";
-import type { Run } from "../../core/model/run.ts";
+import type { Run } from "../../core/record/run.ts";
 import { progressKey } from "../../core/report/reply.ts";
 import { type Effects, Interrupted, type Job, RepoMoved, type Services } from "../../runs/job.ts";
 import { perform } from "./perform.ts";

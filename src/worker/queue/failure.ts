@@ -1,7 +1,7 @@
 import { ForgeError } from "../../core/model/forge-error.ts";
 import type { Retry } from "../../adapters/store/claims.ts";
 import type { Message } from "../../core/model/message.ts";
-import { hasBegunApplying, syncRun } from "../../core/model/run.ts";
+import { hasBegunApplying, syncRun } from "../../core/record/run.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { commandText, errorReply, refusal } from "../../core/report/reply.ts";
 import { toStatus } from "../../core/report/statuses.ts";

@@ -7,7 +7,7 @@ import type { Db } from "../../adapters/store/schema.ts";
 import type { Store } from "../../adapters/store/store.ts";
 import type { Message } from "../../core/model/message.ts";
 import type { PullRef } from "../../core/model/pull.ts";
-import type { Run } from "../../core/model/run.ts";
+import type { Run } from "../../core/record/run.ts";
 import { commandText, progressMessage } from "../../core/report/reply.ts";
 import { toStatus } from "../../core/report/statuses.ts";
 import { md } from "../../core/text/text.ts";

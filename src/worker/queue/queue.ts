@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { claimRun, interruptsOf, laneHeads, requeueRun } from "../../adapters/store/claims.ts";
 import { DocumentError } from "../../adapters/store/documents.ts";
 import type { WorkerId } from "../../adapters/store/workers.ts";
-import type { Run } from "../../core/model/run.ts";
+import type { Run } from "../../core/record/run.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import { Interrupted, type Services } from "../../runs/job.ts";
 import { execute, type Hooks } from "./execute.ts";

@@ -1,16 +1,19 @@
 import { changeLock } from "../../adapters/store/locks.ts";
 import { setDriftSchedule } from "../../adapters/store/repos.ts";
 import { addMessage } from "../../adapters/store/outbox.ts";
-import { saveRecord } from "../../adapters/store/pulls.ts";
+import { addHistory } from "../../adapters/store/history.ts";
+import { saveRecord, saveShownReports } from "../../adapters/store/pulls.ts";
 import { addRun, updateRun } from "../../adapters/store/runs.ts";
 import type { Db } from "../../adapters/store/schema.ts";
 import { dropSecret, putSecret } from "../../adapters/store/secrets.ts";
-import type { Run } from "../../core/model/run.ts";
+import type { Run } from "../../core/record/run.ts";
 import type { Effects } from "../../runs/job.ts";
 
 export async function storeEffects(tx: Db, { id, ref }: Run, effects: Effects, sealingKey: Uint8Array): Promise<void> {
   if (effects.run) await updateRun(tx, id, effects.run);
   if (effects.record) await saveRecord(tx, effects.record);
+  if (effects.shown !== undefined) await saveShownReports(tx, ref, effects.shown);
+  if (effects.history) await addHistory(tx, ref, effects.history);
   for (const [name, clear] of Object.entries(effects.secrets ?? {})) {
     await (clear ? putSecret(tx, sealingKey, { ref, name }, clear) : dropSecret(tx, { ref, name }));
   }

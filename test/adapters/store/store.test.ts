@@ -11,7 +11,7 @@ import {
 } from "../../../src/adapters/store/claims.ts";
 import { readBacklog } from "../../../src/adapters/store/figures.ts";
 import { addHistory, readHistory } from "../../../src/adapters/store/history.ts";
-import { claimHome } from "../../../src/adapters/store/home.ts";
+import { claimServerDir } from "../../../src/adapters/store/server-dir.ts";
 import { loadKeys } from "../../../src/adapters/store/keys.ts";
 import { changeLock, heldLocks, takeLocks } from "../../../src/adapters/store/locks.ts";
 import { readNote, writeNote } from "../../../src/adapters/store/notes.ts";
@@ -32,7 +32,7 @@ import { addRun, findRun, listRuns, updateRun } from "../../../src/adapters/stor
 import { putSecret, readSecret } from "../../../src/adapters/store/secrets.ts";
 import { claimMessages, dueMessages, settleMessage } from "../../../src/adapters/store/sending.ts";
 import { openStore, visitStore } from "../../../src/adapters/store/store.ts";
-import { syncRun } from "../../../src/core/model/run.ts";
+import { syncRun } from "../../../src/core/record/run.ts";
 import { heartbeat } from "../../../src/worker/health/heartbeat.ts";
 import { startPostgres } from "../../support/postgres.ts";
 import { claimNext, commandRun, pull, readyHeads, tempFolder, testStore } from "../../support/store.ts";
@@ -43,8 +43,8 @@ afterEach(() => vi.useRealTimers());
 
 const [one, two] = [pull(1), pull(2)];
 const [ann, ben] = [
-  { id: "ann", home: "a" },
-  { id: "ben", home: "b" },
+  { id: "ann", serverDir: "a" },
+  { id: "ben", serverDir: "b" },
 ];
 const key = "0123456789abcdef";
 const dayMs = 86_400_000;
@@ -139,15 +139,15 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
 
     test("a data folder takes a second server only with PostgreSQL, and keeps its name", async () => {
       const location = await newLocation();
-      const first = claimHome(location);
-      if (dialect === "sqlite") expect(() => claimHome(location)).toThrow(/Another leadline server is using/);
+      const first = claimServerDir(location);
+      if (dialect === "sqlite") expect(() => claimServerDir(location)).toThrow(/Another leadline server is using/);
       else {
-        const second = claimHome(location);
+        const second = claimServerDir(location);
         second.release();
         expect(second.id).not.toBe(first.id);
       }
       first.release();
-      const next = claimHome(location);
+      const next = claimServerDir(location);
       next.release();
       expect(next.id).toBe(first.id);
     });
@@ -282,7 +282,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
 
     test("a restarted server takes its folder's work back at once", async () => {
       const { store, run } = await annIsBusy();
-      const successor = { id: "ann's successor", home: ann.home };
+      const successor = { id: "ann's successor", serverDir: ann.serverDir };
       await heartbeat(store, successor)();
       expect(await claimNext(store, successor)).toMatchObject({ id: run.id });
     });
@@ -291,7 +291,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
       const { store, run, beats } = await annIsBusy();
       const attempt = {
         id: "x",
-        home: ann.home,
+        serverDir: ann.serverDir,
         rootName: "a",
         planId: "p",
         approvers: [],
@@ -301,7 +301,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
       await store.write((tx) => updateRun(tx, run.id, { attempt }));
       await beats(8);
       expect(await readyHeads(store, ben)).toEqual([]);
-      expect(await readyHeads(store, { id: "new", home: ann.home })).toMatchObject([{ isUrgent: true }]);
+      expect(await readyHeads(store, { id: "new", serverDir: ann.serverDir })).toMatchObject([{ isUrgent: true }]);
       later(600_001);
       expect(await claimNext(store, ben)).toMatchObject({ attempt });
     });

@@ -10,7 +10,7 @@ import { readRecord } from "../../../src/adapters/store/pulls.ts";
 import { listRuns } from "../../../src/adapters/store/runs.ts";
 import { verificationSchema } from "../../../src/core/checks/verification.ts";
 import { applyProgressSchema } from "../../../src/core/model/outcome.ts";
-import { rootReportSchema } from "../../../src/core/report/plan/schema.ts";
+import { rootReportSchema } from "../../../src/core/summary/schema.ts";
 import { parsePlan } from "../../../src/core/plan/parse.ts";
 import { standingOf } from "../../../src/core/record/standing.ts";
 import { readExpectation, readPlan } from "../../../src/runs/vault.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { replacePlan } from "../../../src/core/approval/succession.ts";
+import { replacePlan } from "../../../src/core/record/succession.ts";
 import { flawOf } from "../../../src/core/approval/validity.ts";
 import { otherRef, planRecord, rootRecord } from "../../support/records.ts";
 

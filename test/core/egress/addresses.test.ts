@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dialable } from "../../../src/core/egress/addresses.ts";
-import { authorityOf, parseEndpoint, parseHostRule, rulesFor } from "../../../src/core/egress/hosts.ts";
+import { authorityOf, parseEndpoint, parseHostRule, rulesFor } from "../../../src/core/config/hosts.ts";
 
 const api = { host: "api.example.com", port: 443 };
 const mayDial = (address, listed = []) => Array.isArray(dialable([address], api, [api.host, ...listed]));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { googleGrant } from "../../../src/clouds/gcp/broker/grant.ts";
-import { parseEndpoint } from "../../../src/core/egress/hosts.ts";
+import { parseEndpoint } from "../../../src/core/config/hosts.ts";
 import { judgeConnection } from "../../../src/core/egress/policy.ts";
 import { emptyState, grantWith, lockInfo, upload } from "../../support/proxy.ts";
 import { passes, verdictOn } from "../../support/verdict.ts";

@@ -34,9 +34,9 @@ const after = { entry: { root: { after: ["base"] } } };
 
 test.each([
   { problems: [md`It conflicts.`], says: "It conflicts." },
-  { entry: { tried: undefined }, says: "Commit `1234567` has no plan for `net`. Comment `/plan`." },
-  { entry: { tried: { head: "older" }, root: { isOptIn: true } }, says: "Comment `/plan net`." },
-  { entry: { tried: { ...rootRecord().tried, hasFailed: true } }, says: "The plan for `net` failed." },
+  { entry: { lastPlanTry: undefined }, says: "Commit `1234567` has no plan for `net`. Comment `/plan`." },
+  { entry: { lastPlanTry: { head: "older" }, root: { isOptIn: true } }, says: "Comment `/plan net`." },
+  { entry: { lastPlanTry: { ...rootRecord().lastPlanTry, hasFailed: true } }, says: "The plan for `net` failed." },
   { entry: { obstacle: md`No.` }, says: "cannot plan `net`. Once that is handled by hand" },
   { entry: { obstacle: md`Gone.`, isDeleted: true }, says: "an approver can comment `/waive net REASON`" },
   { entry: { plan: planRecord(undefined, { stateLocation: undefined }) }, says: "local state would be lost" },

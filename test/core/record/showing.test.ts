@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { replacePlan } from "../../../src/core/approval/succession.ts";
+import { replacePlan } from "../../../src/core/record/succession.ts";
 import { showPlans } from "../../../src/core/record/showing.ts";
 import { md } from "../../../src/core/text/text.ts";
 import { appliedRoot, planRecord, pullRecord, rootRecord } from "../../support/records.ts";
@@ -11,9 +11,13 @@ const net = rootRecord();
 const changed = replacePlan(net, planRecord({ vpc: "two" }));
 
 function show(roots, how: string, made, before = [reportOf(net)]) {
-  const record = pullRecord(roots, { comment: { key: "first", revision: "first", reports: before } });
+  const last = {
+    record: pullRecord(roots, { comment: { key: "first", revision: "first" } }),
+    shown: { reports: before },
+  };
   const reports = new Map(made.map((report) => [report.name, report]));
-  return showPlans(record, { reports, opening: [], how, runId: "run", revision: "second" });
+  const { record, shown } = showPlans(last, { reports, opening: [], how, runId: "run", revision: "second" });
+  return { ...record, comment: { ...record.comment, ...shown } };
 }
 
 test.each([
@@ -45,7 +49,7 @@ test("a root that was not planned now keeps its report only while that shows its
   const app = rootRecord({ name: "app" });
   const carried = (entry) => show([app, entry], "post", [reportOf(app)]);
   expect(carried(net).comment.reports[1]).toEqual(reportOf(net));
-  expect(carried({ ...net, tried: { head: "older" } }).comment.reports[1].reason.plain).toContain("`/plan net`");
+  expect(carried({ ...net, lastPlanTry: { head: "older" } }).comment.reports[1].reason.plain).toContain("`/plan net`");
   expect(carried(changed)).toMatchObject({
     comment: { reports: [{}, { state: "skipped" }] },
     roots: [{}, { shown: [] }],

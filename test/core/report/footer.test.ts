@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { planFooter } from "../../../src/core/report/footer.ts";
-import { maxFooterBytes } from "../../../src/core/report/plan/comment.ts";
+import { maxFooterBytes } from "../../../src/core/summary/comment.ts";
 import { md } from "../../../src/core/text/text.ts";
 import { appliedRoot, planRecord, pullRecord, rootRecord } from "../../support/records.ts";
 
@@ -12,7 +12,7 @@ function footer(roots, verdicts = []) {
     planId: "3f9a1c2e77",
     summary: plan,
   }));
-  return planFooter(pullRecord(roots, { comment: { reports } }), verdicts, undefined).markdown;
+  return planFooter({ record: pullRecord(roots), shown: { reports } }, verdicts, undefined).markdown;
 }
 
 const blocker = { state: "unmet", reason: md`A draft.`, next: md`Mark it ready.` };

@@ -8,23 +8,23 @@ const said = ({ state, description }) => `${state}: ${description}`;
 const notPlanned = "pending: Not planned yet: someone in OWNERS or with write access can comment /plan";
 const oneToAdd = "success: 1 to add, 0 to change, 0 to destroy";
 const nothingLeft = "success: Applied; no changes are left";
-const failed = { ...rootRecord().tried, hasFailed: true };
+const failed = { ...rootRecord().lastPlanTry, hasFailed: true };
 const drifted = { outcome: "failed", headline: "Applied, not converged" };
 
 test.each([
   { roots: [], plan: "success: No root is affected", apply: "success: No root is affected" },
-  { roots: [rootRecord({ tried: undefined })], plan: notPlanned, apply: notPlanned },
+  { roots: [rootRecord({ lastPlanTry: undefined })], plan: notPlanned, apply: notPlanned },
   { roots: [rootRecord({ plan: planRecord({}) })], plan: "success: No changes", apply: "success: Nothing to apply" },
   { roots: [rootRecord()], plan: oneToAdd, apply: "pending: Ready: comment /apply" },
   { roots: [rootRecord()], blocker: md`On ${"/hold"}.`, plan: oneToAdd, apply: "pending: On /hold." },
   {
-    roots: [rootRecord({ tried: failed })],
+    roots: [rootRecord({ lastPlanTry: failed })],
     blocker: md`It failed.`,
     plan: "failure: Could not plan net",
     apply: "pending: It failed.",
   },
   {
-    roots: [rootRecord({ tried: { ...failed, isOurFault: true } })],
+    roots: [rootRecord({ lastPlanTry: { ...failed, isOurFault: true } })],
     blocker: md`It failed.`,
     plan: "error: leadline failed while planning net: comment /plan",
     apply: "pending: It failed.",
@@ -36,13 +36,13 @@ test.each([
     apply: "pending: Not planned.",
   },
   {
-    roots: [rootRecord({ tried: undefined })],
+    roots: [rootRecord({ lastPlanTry: undefined })],
     problems: [md`It conflicts.`],
     plan: "failure: It conflicts.",
     apply: "pending: It conflicts.",
   },
   {
-    roots: [rootRecord({ tried: undefined, root: { isOptIn: true } })],
+    roots: [rootRecord({ lastPlanTry: undefined, root: { isOptIn: true } })],
     plan: "success: No plan; not planned (opt-in): net",
     apply: "pending: Opt-in, and not planned yet: comment /plan net",
   },
@@ -67,11 +67,11 @@ test("leadline/apply is green exactly when each root is waived, or planned at th
     isWaived: rarely,
     unplannable: rarely.map((is) => (is ? "terragrunt" : undefined)),
     plan: rarely.map((hasChanges) => ({ hasChanges })),
-    tried: fc.record({ head: fc.constantFrom(head, head, "older"), hasFailed: rarely, isOutdated: rarely }),
+    lastPlanTry: fc.record({ head: fc.constantFrom(head, head, "older"), hasFailed: rarely, isOutdated: rarely }),
     applied: fc.option(fc.record({ outcome, isUnlocked: rarely, headline: fc.constant("") }), { nil: undefined }),
   });
-  const isEarned = ({ isWaived, unplannable, plan, tried, applied }) => {
-    const isCurrent = tried.head === head && !tried.hasFailed && !tried.isOutdated;
+  const isEarned = ({ isWaived, unplannable, plan, lastPlanTry, applied }) => {
+    const isCurrent = lastPlanTry.head === head && !lastPlanTry.hasFailed && !lastPlanTry.isOutdated;
     const isProved = !applied || (!applied.isUnlocked && ["verified", "warnings"].includes(applied.outcome));
     return isWaived || (!unplannable && isCurrent && !plan.hasChanges && isProved);
   };

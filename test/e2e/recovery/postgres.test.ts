@@ -77,11 +77,10 @@ test("a plan made on one server is applied on another, across a crash of the dat
   expect((await leadline(world.env, "runs")).stdout).toMatch(/apply\W+bob\W+shared\W+\w{8}\W+alice\W+verified/);
 });
 
-test("pg-boss holds one schedule for all servers, and they take its jobs", async () => {
+test("the servers take turns at the chores, with nothing but their own tables", async () => {
   const query = (text) => postgres.query(text, databaseUrl);
-  expect(await query("select name, cron from pgboss.schedule")).toEqual([{ name: "minute", cron: "* * * * *" }]);
-  const taken = "select 1 from pgboss.job where name = 'work' and state = 'completed' limit 1";
-  await eventually(async () => expect(await query(taken)).toHaveLength(1));
+  expect(await query("select name from notes where name = 'chore turn'")).toHaveLength(1);
+  expect(await query("select distinct schemaname from pg_stat_user_tables")).toEqual([{ schemaname: "public" }]);
 });
 
 test("a server whose database hangs is unready, and the other is not", async () => {

@@ -55,10 +55,11 @@ test("the latest plan has the PR's current gates and every root of its comment, 
 test("a running apply shows the plan that it applies, and nothing of its attempt", async () => {
   const attempt = {
     id: "attempt-id",
-    home: "home-id",
+    serverDir: "home-id",
     rootName: "gcp",
     planId: pool.planId,
     approvers: ["alice"],
+    startedAt: 0,
     endsBy: 1,
   };
   const run = await pages.add("apply", { state: "running", roots: [{ name: "gcp", outcome: "waiting" }], attempt });

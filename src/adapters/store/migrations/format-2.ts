@@ -33,6 +33,7 @@ export async function keyByRepoId(db: Db): Promise<void> {
     "alter table runs rename column home to server_dir",
     "alter table workers rename column home to server_dir",
     "alter table pulls add column head text not null default ''",
+    "alter table pulls add column reports_json text",
     "alter table stakes rename to pull_states",
     "update history set kind = 'snapshot' where kind = 'sighting'",
     "update history set kind = 'original' where kind = 'statement'",
@@ -43,13 +44,23 @@ export async function keyByRepoId(db: Db): Promise<void> {
   await splitRecords(db);
 }
 
-type OldRecord = { head: string };
+type OldRecord = {
+  head: string;
+  roots: { tried?: unknown }[];
+  comment?: { opening: unknown; reports: unknown };
+  gates?: unknown;
+};
 
+/** What the plan comment shows leaves the record. */
 async function splitRecords(db: Db): Promise<void> {
   for (const key of await db.selectFrom("pulls").select(["repo_id", "pull"]).execute()) {
     const isThis = sql<boolean>`repo_id = ${key.repo_id} and pull = ${key.pull}`;
     const row = await db.selectFrom("pulls").select("record_json").where(isThis).executeTakeFirstOrThrow();
-    const record = JSON.parse(row.record_json) as OldRecord;
-    await db.updateTable("pulls").set({ head: record.head }).where(isThis).execute();
+    const { comment, gates, ...old } = JSON.parse(row.record_json) as OldRecord;
+    const { opening, reports, ...posted } = comment ?? {};
+    const roots = old.roots.map(({ tried, ...entry }) => ({ ...entry, lastPlanTry: tried }));
+    const record_json = JSON.stringify({ version: 2, value: { ...old, roots, comment: comment && posted } });
+    const reports_json = comment && JSON.stringify({ version: 2, value: { opening, reports, gates } });
+    await db.updateTable("pulls").set({ head: old.head, record_json, reports_json }).where(isThis).execute();
   }
 }

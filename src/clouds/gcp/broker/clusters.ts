@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Call } from "../../../core/egress/call.ts";
 import { serviceOf } from "./google-calls.ts";
-import { authorityOf, parseEndpoint } from "../../../core/egress/hosts.ts";
+import { authorityOf, parseEndpoint } from "../../../core/config/hosts.ts";
 import { parseJson } from "../../../core/text/json.ts";
 
 const endpoint = z.string().optional();

@@ -1,6 +1,6 @@
 import { md, series, type Text } from "../../../core/text/text.ts";
-import { addressOf, type Declaration, mentions, type RootSource } from "../../../core/doctor/declarations.ts";
-import { type Diagnosis, ok, warning } from "../../../core/doctor/diagnosis.ts";
+import { addressOf, type Declaration, mentions, type RootSource } from "../../../core/diagnosis/declarations.ts";
+import { type Diagnosis, ok, warning } from "../../../core/diagnosis/diagnosis.ts";
 
 /** `accounts` are the e-mail addresses that leadline uses for this root, as far as they are known. */
 export type Stake = { accounts: string[]; stateBuckets: string[] };

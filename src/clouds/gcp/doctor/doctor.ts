@@ -1,6 +1,6 @@
 import type { Environment } from "../../../core/config/environment.ts";
 import type { OperatorConfig } from "../../../core/config/operator.ts";
-import { type Diagnosis, failed, ok } from "../../../core/doctor/diagnosis.ts";
+import { type Diagnosis, failed, ok } from "../../../core/diagnosis/diagnosis.ts";
 import type { Grantee } from "../../../core/egress/grant.ts";
 import type { Root } from "../../../core/model/root.ts";
 import { declaredVersions, type Discovery } from "../../../core/roots/discovery.ts";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Environment } from "../../../core/config/environment.ts";
 import type { OperatorConfig } from "../../../core/config/operator.ts";
-import { type Diagnosis, failed, failedBy, ok, skipped, warning } from "../../../core/doctor/diagnosis.ts";
+import { type Diagnosis, failed, failedBy, ok, skipped, warning } from "../../../core/diagnosis/diagnosis.ts";
 import { parseJson } from "../../../core/text/json.ts";
 import { md, series, type Text } from "../../../core/text/text.ts";
 import { UserError } from "../../../core/text/user-error.ts";

@@ -1,6 +1,6 @@
 import { md, series } from "../../../core/text/text.ts";
-import { type Declaration, mentions, type RootSource } from "../../../core/doctor/declarations.ts";
-import { type Diagnosis, ok, skipped, warning } from "../../../core/doctor/diagnosis.ts";
+import { type Declaration, mentions, type RootSource } from "../../../core/diagnosis/declarations.ts";
+import { type Diagnosis, ok, skipped, warning } from "../../../core/diagnosis/diagnosis.ts";
 
 /** `cluster` is the name of the GKE cluster that this process runs in, if it does. */
 export function judgeOwnCluster(sources: readonly RootSource[], cluster: string | undefined): Diagnosis[] {

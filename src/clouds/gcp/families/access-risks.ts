@@ -1,8 +1,8 @@
 import { type Change, writes } from "../../../core/plan/plan.ts";
 import { textAt } from "../../../core/plan/value.ts";
-import { reversal } from "../../../core/report/plan/families/drift.ts";
-import type { SummaryPart } from "../../../core/report/plan/family.ts";
-import { type Finding, finding, type FindingId } from "../../../core/report/plan/finding.ts";
+import { reversal } from "../../../core/summary/families/drift.ts";
+import type { SummaryPart } from "../../../core/summary/family.ts";
+import { type Finding, finding, type FindingId } from "../../../core/summary/finding.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { md, own, series, type Text } from "../../../core/text/text.ts";
 import type { AccessChange, GrantChange } from "../plan/access/changes.ts";

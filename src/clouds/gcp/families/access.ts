@@ -1,7 +1,7 @@
 import { isUnder } from "../../../core/plan/attributes.ts";
 import { type Change, writes } from "../../../core/plan/plan.ts";
-import { listed, type SummaryPart } from "../../../core/report/plan/family.ts";
-import { maxValueLength } from "../../../core/report/plan/full-diff.ts";
+import { listed, type SummaryPart } from "../../../core/summary/family.ts";
+import { maxValueLength } from "../../../core/summary/full-diff.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { counted, join, md, own, series, type Text } from "../../../core/text/text.ts";
 import { iamType } from "../plan/access/holders.ts";

@@ -1,7 +1,7 @@
 import { writes } from "../../../core/plan/plan.ts";
 import { type Json, listAt, textAt, textsAt } from "../../../core/plan/value.ts";
-import type { SummaryPart } from "../../../core/report/plan/family.ts";
-import { finding } from "../../../core/report/plan/finding.ts";
+import type { SummaryPart } from "../../../core/summary/family.ts";
+import { finding } from "../../../core/summary/finding.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { md } from "../../../core/text/text.ts";
 import type { GoogleView } from "./view.ts";

@@ -1,10 +1,10 @@
 import { isUnder } from "../../../core/plan/attributes.ts";
 import { type Change, writes } from "../../../core/plan/plan.ts";
 import { at, entriesAt, isEmpty, type Json, listAt, numberAt, textAt } from "../../../core/plan/value.ts";
-import { listed, type SummaryPart } from "../../../core/report/plan/family.ts";
-import { type Finding, finding } from "../../../core/report/plan/finding.ts";
-import { changePhrases } from "../../../core/report/plan/phrases.ts";
-import type { Section } from "../../../core/report/plan/schema.ts";
+import { listed, type SummaryPart } from "../../../core/summary/family.ts";
+import { type Finding, finding } from "../../../core/summary/finding.ts";
+import { changePhrases } from "../../../core/summary/phrases.ts";
+import type { Section } from "../../../core/summary/schema.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { counted, empty, join, md, series, type Text } from "../../../core/text/text.ts";
 import type { GoogleView } from "./view.ts";

@@ -1,4 +1,4 @@
-import { type Finding, finding } from "../../../core/report/plan/finding.ts";
+import { type Finding, finding } from "../../../core/summary/finding.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { code, empty, join, md, own, series, type Text } from "../../../core/text/text.ts";
 import { clusterKey } from "../plan/cluster.ts";

@@ -2,9 +2,9 @@ import { type AttributeChange, isUnder } from "../../../core/plan/attributes.ts"
 import type { Change } from "../../../core/plan/plan.ts";
 import { taintText } from "../../../core/plan/taints.ts";
 import { at, hasMark, type Json, type Path, textAt, textsAt } from "../../../core/plan/value.ts";
-import type { SummaryPart } from "../../../core/report/plan/family.ts";
-import { type Finding, finding } from "../../../core/report/plan/finding.ts";
-import { names } from "../../../core/report/plan/phrases.ts";
+import type { SummaryPart } from "../../../core/summary/family.ts";
+import { type Finding, finding } from "../../../core/summary/finding.ts";
+import { names } from "../../../core/summary/phrases.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { counted, md, type Text } from "../../../core/text/text.ts";
 import type { ShownPool } from "./shown-pool.ts";

@@ -1,6 +1,6 @@
 import { unknown } from "../../../core/plan/plan.ts";
 import { labelTexts, taintText } from "../../../core/plan/taints.ts";
-import { names } from "../../../core/report/plan/phrases.ts";
+import { names } from "../../../core/summary/phrases.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { code, empty, join, md, own, type Text } from "../../../core/text/text.ts";
 import type { PoolSpec } from "../plan/pools/spec.ts";

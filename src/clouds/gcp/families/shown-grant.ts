@@ -1,6 +1,6 @@
 import type { Mask } from "../../../core/plan/mask.ts";
 import { unknown } from "../../../core/plan/plan.ts";
-import type { GrantSummary } from "../../../core/report/plan/schema.ts";
+import type { GrantSummary } from "../../../core/summary/schema.ts";
 import { clip } from "../../../core/text/clip.ts";
 import { code, empty, md, own, type Text } from "../../../core/text/text.ts";
 import type { GrantChange } from "../plan/access/changes.ts";

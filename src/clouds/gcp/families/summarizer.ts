@@ -1,9 +1,9 @@
 import { type AttributeChange, isUnder } from "../../../core/plan/attributes.ts";
 import type { Change } from "../../../core/plan/plan.ts";
 import { isChanging } from "../../../core/plan/pools.ts";
-import { names } from "../../../core/report/plan/phrases.ts";
-import type { GrantSummary } from "../../../core/report/plan/schema.ts";
-import type { CloudSummary, Summarizer } from "../../../core/report/plan/view.ts";
+import { names } from "../../../core/summary/phrases.ts";
+import type { GrantSummary } from "../../../core/summary/schema.ts";
+import type { CloudSummary, Summarizer } from "../../../core/summary/view.ts";
 import { counted, empty, md, own, type Text } from "../../../core/text/text.ts";
 import { accessChanges } from "../plan/access/changes.ts";
 import { iamType } from "../plan/access/holders.ts";

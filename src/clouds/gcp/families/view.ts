@@ -1,7 +1,7 @@
 import { unknown } from "../../../core/plan/plan.ts";
 import { type AttributeChange, valuesAt } from "../../../core/plan/attributes.ts";
 import { isZeroFill } from "../../../core/plan/noise.ts";
-import type { PlanView } from "../../../core/report/plan/view.ts";
+import type { PlanView } from "../../../core/summary/view.ts";
 import type { AccessChange } from "../plan/access/changes.ts";
 import type { LiveFacts } from "../plan/live.ts";
 import { projectsTouched } from "../plan/projects.ts";

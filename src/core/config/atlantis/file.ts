@@ -1,4 +1,4 @@
-import type { EnginePin } from "../../roots/discovery.ts";
+import type { EnginePin } from "../../model/root.ts";
 import { md, series, type Text } from "../../text/text.ts";
 import { rejectRepeats } from "../listed-roots.ts";
 import type { ListedRoot, RepoConfig } from "../repo-config.ts";

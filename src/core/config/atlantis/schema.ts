@@ -1,6 +1,6 @@
 import { RE2JS } from "re2js";
 import { z } from "zod";
-import { inRepo } from "../../roots/paths.ts";
+import { inRepo } from "../../paths/paths.ts";
 import { maxListedRoots, text, workspaceName } from "../repo-schema.ts";
 
 // Every scalar arrives as it was typed, since Atlantis reads `1.10` as text and `no` as false where it expects those.

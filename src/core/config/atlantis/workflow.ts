@@ -1,6 +1,6 @@
 import { parse } from "shell-quote";
 import { z } from "zod";
-import { inRepo } from "../../roots/paths.ts";
+import { inRepo } from "../../paths/paths.ts";
 import { md, type Text } from "../../text/text.ts";
 import type { Project, Workflow } from "./schema.ts";
 

@@ -1,5 +1,5 @@
 import { clip } from "../../text/clip.ts";
-import type { RootRecord } from "../../model/record.ts";
+import type { RootRecord } from "../../record/record.ts";
 import { md, series, type Text } from "../../text/text.ts";
 
 /** What a partly applied root's plan still changes. A fingerprint's addresses are masked. */

@@ -1,0 +1,47 @@
+import { envBindings } from "./grant.ts";
+import { join, md, own } from "../text/text.ts";
+import { UserError } from "../text/user-error.ts";
+import type { Environment } from "../config/environment.ts";
+import type { CloudSettings, OperatorConfig } from "../config/operator.ts";
+
+/** The sandbox sets these itself, or they decide what runs in it and where its calls go. */
+const reserved =
+  /^(PATH|HOME|TMPDIR|SHELL|BASH_ENV|GODEBUG|(HTTPS?|ALL|NO|KUBE)_PROXY(_URL)?|SSL_CERT_\w+|CURL_CA_BUNDLE|(LD|GIT|TF_CLI|TF_PLUGIN)_\w+|TF_LOG\w*|NODE_(OPTIONS|EXTRA_CA_CERTS)|TF_(DATA_DIR|WORKSPACE|INPUT|IN_AUTOMATION|REATTACH_PROVIDERS))$/i;
+
+const serverSecrets = [
+  "PRIVATE_KEY",
+  "PRIVATE_KEY_PATH",
+  "WEBHOOK_SECRET",
+  "GITHUB_CLIENT_SECRET",
+  "DATABASE_URL",
+  "LEADLINE_SECRET_KEY",
+  "LEADLINE_PROW_SECRET",
+];
+
+/** Throws at the first variable of an `env` binding that cannot or must not be handed over. */
+export function checkVariables(
+  operator: OperatorConfig,
+  { file, env }: { file: string; env: Environment },
+  clouds: readonly CloudSettings[],
+): void {
+  const secrets = [...serverSecrets, ...clouds.flatMap(({ variables }) => variables.credentials)];
+  const pairs = envBindings(operator).flatMap(({ plan, apply = {} }) => [plan, apply].flatMap(Object.entries<string>));
+  for (const [name, source] of pairs) {
+    if (reserved.test(name) || clouds.some(({ variables }) => variables.reserved.test(name))) {
+      throw new UserError(md`${file} binds ${name}, which is reserved for the sandbox itself.`, {
+        next: md`Remove it from the binding.`,
+      });
+    }
+    if (secrets.some((secret) => secret === source || (env[secret] && env[secret] === env[source]))) {
+      const bindings = clouds.map((cloud) => md`For ${own(cloud.name)}, use a binding of type ${cloud.id}.`);
+      throw new UserError(md`${file} hands ${source}, a secret of leadline's own, to the sandbox.`, {
+        next: join([md`Give ${name} a credential of its own.`, ...bindings], " "),
+      });
+    }
+    if (!Object.hasOwn(env, source) || !env[source]) {
+      throw new UserError(md`${file} takes ${name} from the server's variable ${source}, which is not set.`, {
+        next: md`Set that variable, or remove it from the binding.`,
+      });
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import { z } from "zod";
+import { verificationSchema } from "../checks/verification.ts";
+import { fingerprintSchema } from "../fingerprint/fingerprint.ts";
+import { linkSchema } from "../links/links.ts";
+import { askSchema } from "../model/command.ts";
+import { pullRefSchema } from "../model/pull.ts";
+import { rootSchema } from "../model/root.ts";
+import { countsSchema } from "../plan/plan.ts";
+import { causeSchema } from "../roots/unplannable.ts";
+import { strings, textSchema } from "../text/schema.ts";
+
+const planTrySchema = z.object({
+  head: z.string(),
+  base: z.string(),
+  at: z.number(),
+  hasFailed: z.boolean(),
+  /** It failed through a fault of leadline or its machine, which no push can mend. */
+  isOurFault: z.boolean().optional(),
+  /** Something that it was made from has changed since. */
+  isOutdated: z.boolean(),
+  stateLocation: z.string().optional(),
+});
+
+const policyResultSchema = z.discriminatedUnion("state", [
+  z.object({ state: z.literal("checked"), deny: strings, warn: strings }),
+  z.object({ state: z.literal("failed"), reason: textSchema, isOurFault: z.boolean().optional() }),
+]);
+export type PolicyResult = z.infer<typeof policyResultSchema>;
+
+const planRecordSchema = z.object({
+  fingerprint: fingerprintSchema,
+  /** The git tree that was planned: the PR merged into its base. */
+  tree: z.string(),
+  hasChanges: z.boolean(),
+  counts: countsSchema,
+  /** What `/apply-pool` can be given. */
+  pools: strings,
+  writesAuthoritativeAccess: z.boolean(),
+  /** Absent for local state. */
+  stateLocation: z.string().optional(),
+  /** The PR that held the root lock when this was planned. */
+  lockedBy: pullRefSchema.optional(),
+  /** Kept for verification, which outlasts the saved plan. */
+  lockFile: z.string(),
+  policies: policyResultSchema.optional(),
+});
+export type PlanRecord = z.infer<typeof planRecordSchema>;
+
+const appliedSchema = z.object({
+  head: z.string(),
+  /** `running` until its verification is stored. */
+  outcome: verificationSchema.shape.outcome.or(z.literal("running")),
+  headline: z.string(),
+  planId: z.string(),
+  /** The run that last applied or verified it. */
+  runId: z.string(),
+  isUnlocked: z.boolean(),
+  /** The state lock that a dead run of ours left behind. */
+  stateLockId: z.string().optional(),
+});
+
+const rootRecordSchema = z.object({
+  root: rootSchema,
+  /** The changed paths that reach it. */
+  paths: strings,
+  /** Why it cannot be planned at all. */
+  obstacle: textSchema.optional(),
+  /** Set if this is no root, but infrastructure that leadline cannot plan. Only a waiver turns it green. */
+  unplannable: causeSchema.optional(),
+  isDeleted: z.boolean(),
+  /** Whether it is planned without being named. */
+  isAutomatic: z.boolean(),
+  /** The head for which someone named it although the change does not reach it. */
+  namedAt: z.string().optional(),
+  lastPlanTry: planTrySchema.optional(),
+  /** The last plan that worked. */
+  plan: planRecordSchema.optional(),
+  /** The posted plans whose approval holds for `plan`, oldest first. */
+  shown: z.array(z.object({ fingerprint: fingerprintSchema, revision: z.string(), wasApplied: z.boolean() })),
+  /** Why an approval of what was posted before does not hold for `plan`. It follows "does not count:". */
+  lapse: textSchema.optional(),
+  applied: appliedSchema.optional(),
+  waivers: z.array(z.object({ ask: askSchema, head: z.string(), reason: z.string() })),
+  isWaived: z.boolean(),
+});
+export type RootRecord = z.infer<typeof rootRecordSchema>;
+export type Waiver = RootRecord["waivers"][number];
+
+/** What leadline knows of one PR. Only that PR's own runs write it, one at a time. */
+export const pullRecordSchema = z.object({
+  ref: pullRefSchema,
+  state: z.enum(["open", "closed", "merged"]),
+  baseBranch: z.string(),
+  /** Whether that branch is one that leadline handles. */
+  isManaged: z.boolean(),
+  head: z.string(),
+  base: z.string(),
+  /** A head whose automatic plan someone cancelled. */
+  cancelledHead: z.string().optional(),
+  paths: strings,
+  /** The links that other PRs must heed, which a stranger's description cannot add to. */
+  links: z.array(linkSchema),
+  roots: z.array(rootRecordSchema),
+  /** Changed HCL that reaches no root. */
+  unreached: strings,
+  /** What keeps the whole PR from going on, such as a merge conflict. */
+  problems: z.array(textSchema),
+  /** Where the config does not fit the PR's files, which blocks nothing. */
+  warnings: z.array(textSchema),
+  /** The latest plan comment. What it shows is stored apart, as `ShownReports`. */
+  comment: z.object({ key: z.string(), revision: z.string(), runId: z.string() }).optional(),
+  /** Whether it ever had to wait as a companion, so that its status must be cleared. */
+  hasWaited: z.boolean(),
+  /** Whether it waits as a companion now. */
+  isWaiting: z.boolean().optional(),
+});
+export type PullRecord = z.infer<typeof pullRecordSchema>;
+
+/** What its root lock is keyed by. A plan that failed knows that too, once init has worked. */
+export function locationOf({ plan, lastPlanTry }: RootRecord): string | undefined {
+  return plan?.stateLocation ?? lastPlanTry?.stateLocation;
+}
+
+export function stateLocations({ roots }: PullRecord): string[] {
+  return [...new Set(roots.flatMap((entry) => locationOf(entry) ?? []))];
+}
+
+export function withRoot(record: PullRecord, changed: RootRecord): PullRecord {
+  return { ...record, roots: record.roots.map((entry) => (entry.root.name === changed.root.name ? changed : entry)) };
+}
+
+export function rootNamed(record: PullRecord, name: string): RootRecord {
+  const entry = record.roots.find(({ root }) => root.name === name);
+  if (!entry) throw new Error(`The PR's record has no root ${name}.`);
+  return entry;
+}
+
+/** As comments show it and `/approve` takes it. */
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
+
+export function shortSha(commit: string): string {
+  return commit.slice(0, 7);
+}

@@ -1,0 +1,131 @@
+import { z } from "zod";
+import { verificationSchema } from "../checks/verification.ts";
+import { rootReportSchema } from "../summary/schema.ts";
+import type { Text } from "../text/text.ts";
+import { askSchema, commandSchema } from "../model/command.ts";
+import { strings, textSchema } from "../text/schema.ts";
+import { type ApplyProgress, applyProgressSchema } from "../model/outcome.ts";
+import type { PullRef } from "../model/pull.ts";
+
+export const requestSchema = z.discriminatedUnion("kind", [
+  /** `isAtlantis`: written in Atlantis's words, so it counts only where the repository's config says so. */
+  z.object({ kind: z.literal("command"), command: commandSchema, ask: askSchema, isAtlantis: z.boolean() }),
+  /** Something happened to a PR: bring its plans, gates and statuses up to date. */
+  z.object({ kind: z.literal("sync"), head: z.string().optional() }),
+  /** A branch moved: look again at the PRs into it. */
+  z.object({ kind: z.literal("branch") }),
+  z.object({ kind: z.literal("drift"), roots: strings.optional() }),
+]);
+export type Request = z.infer<typeof requestSchema>;
+
+/** All that the queue and the store know of what a run does. */
+export type RunTraits = {
+  /**
+   * `plans`: a push starts it again. `applies`: it changes the cloud, so it is resumed and keeps its locks.
+   * `cancels`: it goes beside the PR's other runs, or it would wait for what it should stop.
+   */
+  effect: "none" | "plans" | "applies" | "cancels";
+  /** It is part of the audit trail, and is never pruned. */
+  isAudited: boolean;
+};
+
+/** A second run of a repository with the same `idempotencyKey` is never stored. */
+export type NewRun = RunTraits & { ref: PullRef; request: Request; idempotencyKey?: string };
+
+const verified = ["verified", "warnings", "failed", "unverified", "partial"] as const;
+const planned = ["planned", "no changes", "skipped", "clean", "drifted"] as const;
+const settled = ["waived", "partly waived", "unlocked"] as const;
+
+export type RunOutcome =
+  | (typeof verified | typeof planned | typeof settled)[number]
+  | "no roots"
+  | "answered"
+  | "refused"
+  | "cancelled"
+  | "ignored";
+
+export type Run = RunTraits & {
+  /** Unguessable, since it is the address of the run's page. */
+  id: string;
+  ref: PullRef;
+  request: Request;
+  state: "queued" | "running" | "done";
+  createdAt: number;
+  startedAt?: number;
+  finishedAt?: number;
+  /** How often a worker has taken it. */
+  starts: number;
+  /** How many of those ended in an error. */
+  failures: number;
+  /** `cancel` comes from `/cancel`, and `restart` from a push that replaced the commit being planned. */
+  interrupt?: "cancel" | "restart";
+  /** The commit on which this run set a pending status. */
+  head?: string;
+  attempt?: Attempt;
+  /** Of the attempt, masked. */
+  progress?: ApplyProgress;
+  roots: RunRoot[];
+  /** The gates or the reason, as the run left them. */
+  remarks?: Text;
+  outcome?: RunOutcome;
+};
+
+/** What a run did in one root. */
+export const runRootSchema = z.object({
+  name: z.string(),
+  /** An apply's root is `waiting` until its turn, and `unstarted` if tofu could not begin. */
+  outcome: z.enum([
+    ...verified,
+    ...planned,
+    ...settled,
+    "waiting",
+    "unstarted",
+    "not applied",
+    "applying",
+    "verifying",
+  ]),
+  planId: z.string().optional(),
+  approvers: strings.optional(),
+  report: rootReportSchema.optional(),
+  /** For `/apply-pool`: the names that were given for this root. None means all of its pools. */
+  pools: strings.optional(),
+  timeline: applyProgressSchema.optional(),
+  failure: textSchema.optional(),
+  verification: verificationSchema.optional(),
+});
+export type RunRoot = z.infer<typeof runRootSchema>;
+
+/** An apply that may have begun. While a run has one, nothing else happens on its PR or its root. */
+export const attemptSchema = z.object({
+  id: z.string(),
+  /** The server folder in which it was started. */
+  serverDir: z.string(),
+  rootName: z.string(),
+  planId: z.string(),
+  approvers: strings,
+  startedAt: z.number(),
+  /** By then the runner has stopped itself, so another machine may take the run over. */
+  endsBy: z.number(),
+  /** Set once tofu has ended. The rest of its result is stored encrypted. */
+  outcome: z.enum(["applied", "failed", "cancelled", "stale", "unsaved", "lost", "unstarted"]).optional(),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
+
+/** What metrics and listings call it. */
+export function runKind(request: Request): string {
+  return request.kind === "command" ? request.command.name : request.kind;
+}
+
+/** Whether it got as far as tofu, or as a root's result. It is then taken up again where it was, and always reported. */
+export function hasBegunApplying({ effect, attempt, roots }: Run): boolean {
+  return effect === "applies" && (attempt !== undefined || roots.some(({ outcome }) => outcome !== "waiting"));
+}
+
+export function syncRun({ repo, number }: PullRef, head?: string): NewRun {
+  return { ref: { repo, number }, request: { kind: "sync", head }, effect: "plans", isAudited: false };
+}
+
+/** Work for a whole repository has 0 as its PR's number. */
+export function repoRun(repo: string, request: Extract<Request, { kind: "branch" | "drift" }>): NewRun {
+  return { ref: { repo, number: 0 }, request, effect: "none", isAudited: false };
+}

@@ -1,0 +1,37 @@
+import { uncovered } from "../fingerprint/coverage.ts";
+import { explainMismatch } from "../fingerprint/mismatch.ts";
+import type { Fingerprint } from "../fingerprint/fingerprint.ts";
+import { type PlanRecord, type RootRecord, shortId } from "./record.ts";
+import { counted, empty, join, md, type Text } from "../text/text.ts";
+
+/** Puts a new plan in the place of the last, and keeps the posted plans whose approval still holds for it. */
+export function replacePlan(entry: RootRecord, plan: PlanRecord): RootRecord {
+  const last = entry.plan?.fingerprint;
+  const next = plan.fingerprint;
+  if (plan.lockedBy) {
+    return { ...entry, plan, shown: [], lapse: md`the plan was made again after another PR's root lock ended.` };
+  }
+  if (!last) return { ...entry, plan };
+  if (last.id === next.id) return { ...entry, plan };
+
+  // After the PR's own apply, what is left may shrink from plan to plan, and never grow.
+  const onlyShrank = uncovered(last, next).length === 0;
+  const lastLapsed = entry.shown.findLastIndex(
+    ({ fingerprint, wasApplied }) => !onlyShrank || !wasApplied || uncovered(fingerprint, next).length > 0,
+  );
+  const shown = entry.shown.slice(lastLapsed + 1);
+  return { ...entry, plan, shown, lapse: shown.length > 0 ? entry.lapse : planChange(last, next) };
+}
+
+function planChange(last: Fingerprint, next: Fingerprint): Text {
+  const [first = empty, ...others] = explainMismatch(last, next);
+  const rest = others.length > 0 ? md`It has ${counted(others.length, "more difference")}.` : empty;
+  return join([md`the plan has changed since, to ${shortId(next.id)}.`, first, rest], " ");
+}
+
+/** Notes that this revision of the plan comment shows the root's plan. */
+export function markShown(entry: RootRecord, revision: string): RootRecord {
+  const { plan, shown } = entry;
+  if (!plan || plan.lockedBy || shown.at(-1)?.fingerprint.id === plan.fingerprint.id) return entry;
+  return { ...entry, shown: [...shown, { fingerprint: plan.fingerprint, revision, wasApplied: false }] };
+}

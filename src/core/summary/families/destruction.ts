@@ -1,0 +1,95 @@
+import { maskPath } from "../../plan/mask.ts";
+import { forcesReplacement } from "../../plan/noise.ts";
+import { type Change, destroys } from "../../plan/plan.ts";
+import { at, type Json, textAt } from "../../plan/value.ts";
+import { clip } from "../../text/clip.ts";
+import { code, empty, join, md, own, type Text } from "../../text/text.ts";
+import type { SummaryPart } from "../family.ts";
+import { type Finding, finding } from "../finding.ts";
+import { changePhrases, names } from "../phrases.ts";
+import { isPool, type PlanView, type Summarizer } from "../view.ts";
+
+/** For the providers that are no cloud of leadline's. */
+const dataStores: Summarizer["types"]["dataStores"] = [
+  [/^(?:aws_s3_bucket|azurerm_storage_(?:account|container))$/, "bucket"],
+  [/^(?:aws_(?:db_instance|rds_cluster)|azurerm_\w+_(?:database|flexible_server)|postgresql_database)$/, "database"],
+  [/^aws_dynamodb_table$/, "table"],
+  [/^(?:aws_ebs_volume|azurerm_managed_disk)$/, "disk"],
+  [/^(?:aws_efs_file_system|kubernetes_persistent_volume(?:_claim)?(?:_v1)?)$/, "volume"],
+  [/^(?:aws_kms_key|azurerm_key_vault(?:_key)?)$/, "key"],
+  [/^aws_secretsmanager_secret$/, "secret"],
+  [/^(?:aws_ecr_repository|github_repository)$/, "repository"],
+  [/^(?:aws_eks_cluster|azurerm_kubernetes_cluster)$/, "cluster"],
+  [/^kubernetes_namespace(?:_v1)?$/, "namespace"],
+];
+
+const reasons: Readonly<Record<string, Text>> = {
+  replace_because_tainted: md`It is tainted, as a failed apply leaves it.`,
+  replace_by_request: md`That was asked for with ${"-replace"}.`,
+  replace_by_triggers: md`Its ${"replace_triggered_by"} fired.`,
+  delete_because_wrong_repetition: md`Its block changed ${"count"} or ${"for_each"}; a ${"moved"} block would keep it.`,
+  delete_because_no_move_target: md`It was moved to an address that the configuration lacks.`,
+};
+
+/** Every destroy and replacement: what, why, and in which order. */
+export function destruction(view: PlanView): SummaryPart {
+  const changes = view.plan.changes.filter(
+    ({ mode, action }) => mode === "managed" && (action === "delete" || action === "replace"),
+  );
+  return { findings: changes.map((change) => destructionOf(view, change)), covers: changes };
+}
+
+function destructionOf(view: PlanView, change: Change): Finding {
+  const address = view.address(change);
+  const before = view.masked(change, "before");
+  const isKept = !destroys(change) || textAt(change.before, "deletion_policy") === "ABANDON";
+  const stores = [...view.summarizers.flatMap(({ types }) => types.dataStores), ...dataStores];
+  const store = stores.find(([type]) => type.test(change.type))?.[1];
+  const noun = store ?? (isPool(view, change) ? "node pool" : undefined);
+  const subject = subjectOf(noun, before, clip(address));
+  const isReplaced = change.action === "replace";
+  const losesData = store !== undefined && !isKept;
+  const message = join(
+    [
+      md`**${own(isReplaced ? "Replaces" : "Destroys")}** ${change.deposed ? md`a leftover old copy of ` : empty}${subject}${cause(view, change)}.`,
+      (change.reason && Object.hasOwn(reasons, change.reason) && reasons[change.reason]) || empty,
+      order(change, isPool(view, change)),
+      consequence(change.before, losesData),
+    ],
+    " ",
+  );
+  return finding(losesData ? "data-destroyed" : isReplaced ? "replaced" : "destroyed", address, message);
+}
+
+function subjectOf(noun: string | undefined, values: Json, address: string): Text {
+  const attributes = ["table_id", "dataset_id", "secret_id", "repository_id", "project_id", "name"];
+  const name = attributes.map((attribute) => textAt(values, attribute)).find(Boolean);
+  if (noun === undefined) return name === undefined ? code(address) : md`${address} (${clip(name, 120)})`;
+  return name === undefined ? md`${own(noun)} ${address}` : md`${own(noun)} ${clip(name)} (${address})`;
+}
+
+function cause(view: PlanView, change: Change): Text {
+  if (change.replacePaths.length === 0) return empty;
+  const forcing = view.attributes(change).filter((attribute) => forcesReplacement(attribute, change));
+  if (forcing.length > 0) return md`, forced by ${changePhrases(forcing)}`;
+  const mask = view.maskWithin(change);
+  return md`, forced by ${names(change.replacePaths.map((path) => maskPath(path, change, mask).join(".")))}`;
+}
+
+function order({ replacement }: Change, holdsNodes: boolean): Text {
+  if (replacement === "create-first") return md`The new one is created first.`;
+  if (replacement === "forget-old") return md`The old one is not destroyed, and leaves the state.`;
+  if (replacement === undefined) return empty;
+  return holdsNodes
+    ? md`The old nodes are destroyed first, so its pods stop until the new ones are up.`
+    : md`The old one is destroyed first.`;
+}
+
+function consequence(before: Json, losesData: boolean): Text {
+  const policy = textAt(before, "deletion_policy");
+  if (policy === "ABANDON") return md`Its ${"deletion_policy"} is ${policy}, so the real object stays.`;
+  if (policy === "PREVENT") return md`Its ${"deletion_policy"} is ${policy}, so the apply will fail there.`;
+  if (at(before, "deletion_protection") === true)
+    return md`It has ${"deletion_protection"}, so the apply will fail there.`;
+  return losesData ? md`**What it holds is lost.**` : empty;
+}

@@ -1,0 +1,74 @@
+import { type Change, configAddress, writes } from "../../plan/plan.ts";
+import { textAt } from "../../plan/value.ts";
+import { clip } from "../../text/clip.ts";
+import { empty, md, type Text } from "../../text/text.ts";
+import { listed } from "../family.ts";
+import { changePhrases, names, phrasesOf } from "../phrases.ts";
+import type { Section } from "../schema.ts";
+import { type PlanView, shownAttributes } from "../view.ts";
+
+const minGroupSize = 3;
+const maxAttributeLines = 10;
+
+/** The attributes by which people know an object, best first. */
+const nameAttributes = [
+  "email",
+  "secret_id",
+  "repository_id",
+  "table_id",
+  "dataset_id",
+  "role_id",
+  "project_id",
+  "service",
+  "name",
+  "display_name",
+];
+
+/** Whatever no family tells, of any provider. Instances of one block that change alike share a line. */
+export function otherChanges(view: PlanView, covered: ReadonlySet<Change>): Section[] {
+  const changes = view.plan.changes.filter((change) => writes(change) && !covered.has(change));
+  const groups = Map.groupBy(changes, (change) => {
+    const edits =
+      change.action === "update" ? [...new Set(shownAttributes(view, change, "list").map(({ name }) => name))] : [];
+    return `${change.action} ${configAddress(change.address)} ${edits.join()}`;
+  });
+  const lines = [...groups.values()]
+    .flatMap((group) => (group.length < minGroupSize ? group.map((change) => [change]) : [group]))
+    .flatMap(([first, ...rest]) => (first ? [{ first, text: line(view, first, rest) }] : []));
+  const texts = (action: Change["action"]): Text[] =>
+    lines.filter(({ first }) => first.action === action).map(({ text }) => text);
+  const updates = changes.filter(({ action }) => action === "update");
+  return [...(spelledOut(view, updates) ?? listed("To change", texts("update"))), ...listed("To add", texts("create"))];
+}
+
+/** The one update of a small PR has room for a line for each attribute. */
+function spelledOut(view: PlanView, [only, second]: Change[]): Section[] | undefined {
+  if (!only || second) return undefined;
+  const items = phrasesOf(shownAttributes(view, only, "list"), maxAttributeLines);
+  return items.length > 1 ? [{ title: md`**To change:** ${clip(view.address(only))}`, items }] : undefined;
+}
+
+function line(view: PlanView, first: Change, rest: Change[]): Text {
+  const subject =
+    rest.length > 0
+      ? md`${rest.length + 1} instances of ${clip(configAddress(first.address))}`
+      : clip(view.address(first));
+  if (first.action === "create") {
+    const keyOf = ({ index }: Change): string | undefined =>
+      rest.length > 0 && typeof index === "string" ? view.mask(index) : undefined;
+    const known = [first, ...rest].flatMap((change) => nameOf(view, change) ?? keyOf(change) ?? []);
+    return md`${subject}${known.length > rest.length ? md` (${names(known, 4)})` : empty}`;
+  }
+  const edits = changePhrases(shownAttributes(view, first, "list"));
+  const valuesOf = (change: Change): string =>
+    JSON.stringify(shownAttributes(view, change, "list").map(({ before, after }) => [before, after]));
+  const model = valuesOf(first);
+  return rest.every((change) => valuesOf(change) === model)
+    ? md`${subject}: ${edits}`
+    : md`${subject}, with different values, such as ${edits}`;
+}
+
+function nameOf(view: PlanView, change: Change): string | undefined {
+  const attribute = nameAttributes.find((name) => textAt(change.after, name));
+  return attribute && textAt(view.masked(change, "after"), attribute);
+}

@@ -1,0 +1,22 @@
+import type { Change } from "../plan/plan.ts";
+import { md, own, type Text } from "../text/text.ts";
+import type { Finding } from "./finding.ts";
+import type { Section } from "./schema.ts";
+
+export type SummaryPart = {
+  findings?: Finding[];
+  /** Sentences for the paragraph under the heading. */
+  remarks?: Text[];
+  sections?: Section[];
+  /** The changes that this part tells, and that the lists of other changes can leave out. */
+  covers?: Change[];
+};
+
+/** No section for no items, one line for one, and else a list. */
+export function listed(ownTitle: string, items: Text[]): Section[] {
+  const [first, second] = items;
+  if (!first) return [];
+  return [
+    second ? { title: md`**${own(ownTitle)}**`, items } : { title: md`**${own(ownTitle)}:** ${first}`, items: [] },
+  ];
+}

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { textSchema } from "../text/schema.ts";
+import type { Text } from "../text/text.ts";
+
+/** Dangers and warnings open the comment. A note is told by its section, and listed for policies to match. */
+const severitySchema = z.enum(["danger", "warning", "note"]);
+
+/** Policies match on these ids, so they never change. Findings are listed in this order. */
+export const severities = {
+  "data-destroyed": "danger",
+  "own-access-lost": "danger",
+  "public-access": "danger",
+  "owner-removed": "danger",
+  "backend-changed": "danger",
+  "webhook-blocks-nodes": "danger",
+  "endpoint-removed": "danger",
+  "retention-locked": "danger",
+  destroyed: "warning",
+  replaced: "warning",
+  "check-failed": "warning",
+  "access-dropped": "warning",
+  "access-contested": "warning",
+  "access-overwritten": "warning",
+  "access-unknown": "warning",
+  "basic-role": "warning",
+  "owner-invitation": "warning",
+  "nodes-recreated": "warning",
+  "pods-evicted": "warning",
+  "quota-exceeded": "warning",
+  "quota-contended": "warning",
+  "protection-removed": "warning",
+  "objects-expire": "warning",
+  "failure-policy-changed": "warning",
+  "drift-reverted": "warning",
+  provisioner: "warning",
+  "external-program": "warning",
+  "action-invoked": "warning",
+  "provider-major": "warning",
+  "plan-partial": "warning",
+  "engine-warning": "warning",
+  "provider-changed": "note",
+  "module-changed": "note",
+  "quota-unknown": "note",
+  forgotten: "note",
+} as const satisfies Record<string, z.output<typeof severitySchema>>;
+
+export type FindingId = keyof typeof severities;
+
+export type Finding = z.output<typeof findingSchema>;
+
+export const findingSchema = z.object({
+  id: z.enum(Object.keys(severities) as FindingId[]),
+  severity: severitySchema,
+  /** Masked. It is empty where no resource is concerned. */
+  address: z.string(),
+  message: textSchema,
+  /** Where it occurs, if its message leaves that out so that all occurrences can be told as one. May be empty. */
+  place: z.string().optional(),
+});
+
+export function finding(id: FindingId, address: string, message: Text): Finding {
+  return { id, severity: severities[id], address, message };
+}
+
+export function isDestruction({ id }: Finding): boolean {
+  return id === "data-destroyed" || id === "destroyed" || id === "replaced";
+}
+
+export function mostDangerousFirst(findings: readonly Finding[]): Finding[] {
+  const byId = Map.groupBy(findings, ({ id }): string => id);
+  return Object.keys(severities).flatMap((id) => byId.get(id) ?? []);
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { actionSchema, countsSchema } from "../plan/plan.ts";
+import { stateMoveSchema } from "../plan/state-move.ts";
+import { textSchema } from "../text/schema.ts";
+import { findingSchema } from "./finding.ts";
+
+export type RootReport = z.output<typeof rootReportSchema>;
+export type Summary = z.output<typeof summarySchema>;
+export type Section = Summary["sections"][number];
+export type DiffEntry = Summary["diff"][number];
+export type GrantSummary = z.output<typeof grant>;
+
+const text = z.string();
+const nodes = z.number().nullable();
+
+/** `resource` is what the role is on, and `address` what gives or takes it. */
+const grant = z.object({
+  resource: text,
+  role: text,
+  member: text,
+  condition: z.object({ title: text, expression: text }).nullable(),
+  address: text,
+});
+
+/** All that is said of a plan. It is masked, so it can be stored and rendered again. */
+const summarySchema = z.object({
+  counts: countsSchema,
+  hasChanges: z.boolean(),
+  projects: z.array(text),
+  replaced: z.record(text, z.array(z.array(text.or(z.number())).readonly())),
+  iam: z.object({ added: z.array(grant), removed: z.array(grant) }),
+  pools: z.array(z.object({ address: text, action: actionSchema, name: text, minNodes: nodes, maxNodes: nodes })),
+  /** What `/apply-pool` takes for each changed pool: its name, or `cluster/name` where two share one. */
+  poolNames: z.array(text),
+  findings: z.array(findingSchema),
+  /** Set exactly when there is a `backend-changed` finding. */
+  stateMove: stateMoveSchema.optional(),
+  /** The paragraph under the heading. */
+  overview: textSchema,
+  /** Each is a line, and the bullets under it. */
+  sections: z.array(z.object({ title: textSchema, items: z.array(textSchema) })),
+  /** Each is about one resource or output, or one block's instances. Where those differ, `instances` has a line for each. */
+  diff: z.array(z.object({ action: actionSchema, header: text, lines: z.array(text), instances: z.array(text) })),
+});
+
+/** Only a plan that is summarized by itself has no name. */
+const name = text.optional();
+
+export const rootReportSchema = z.discriminatedUnion("state", [
+  z.object({
+    name,
+    state: z.literal("planned"),
+    summary: summarySchema,
+    planId: text.optional(),
+    notes: z.array(textSchema),
+  }),
+  z.object({ name, state: z.literal("failed"), error: textSchema }),
+  z.object({ name, state: z.literal("skipped"), reason: textSchema }),
+]);

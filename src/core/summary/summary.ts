@@ -1,0 +1,96 @@
+import { maskPath } from "../plan/mask.ts";
+import { counts, hasChanges, type Plan, writes } from "../plan/plan.ts";
+import { stateMove } from "../plan/state-move.ts";
+import type { Path } from "../plan/value.ts";
+import { join, md, type Text } from "../text/text.ts";
+import { admission } from "./families/admission.ts";
+import { backend } from "./families/backend.ts";
+import { destruction } from "./families/destruction.ts";
+import { dns } from "./families/dns.ts";
+import { drift } from "./families/drift.ts";
+import { otherChanges } from "./families/others.ts";
+import { programs } from "./families/programs.ts";
+import { protections } from "./families/protections.ts";
+import { state } from "./families/state.ts";
+import { versions } from "./families/versions.ts";
+import { warnings } from "./families/warnings.ts";
+import type { SummaryPart } from "./family.ts";
+import { mostDangerousFirst } from "./finding.ts";
+import { fullDiff } from "./full-diff.ts";
+import type { Summary } from "./schema.ts";
+import { type CloudSummary, type PlanView, type Summarizer, type SummaryContext, viewOf } from "./view.ts";
+
+/** Says what a plan means for one kind of thing. All that it returns is masked. */
+type Family = (view: PlanView) => SummaryPart;
+
+/** Sections appear in this order, before the changes that no family tells and those of the state alone. */
+const families: (Family | "compute" | "access" | "storage")[] = [
+  destruction,
+  protections,
+  drift,
+  "compute",
+  "access",
+  dns,
+  "storage",
+  admission,
+  programs,
+  versions,
+  backend,
+  warnings,
+];
+
+export function summarize(summarizers: readonly Summarizer[], plan: Plan, context: SummaryContext = {}): Summary {
+  const view = viewOf(summarizers, plan, context);
+  const told = summarizers.map((cloud) => cloud.tell(view));
+  const parts = families.flatMap((family) =>
+    typeof family === "string" ? told.flatMap((cloud) => cloud[family]) : family(view),
+  );
+  parts.push({ sections: otherChanges(view, new Set(parts.flatMap(({ covers = [] }) => covers))) }, state(view));
+  const pools = told.flatMap((cloud) => cloud.pools);
+  return {
+    counts: counts(plan),
+    hasChanges: hasChanges(plan),
+    projects: told.flatMap(({ projects }) => projects),
+    replaced: replaced(view),
+    iam: { added: told.flatMap(({ iam }) => iam.added), removed: told.flatMap(({ iam }) => iam.removed) },
+    pools: pools.map(({ cluster: _named, ...pool }) => pool),
+    poolNames: poolNames(pools),
+    findings: mostDangerousFirst(parts.flatMap(({ findings = [] }) => findings)),
+    stateMove: stateMove(context.statePlaces, plan),
+    overview: join([opening(plan, told), ...parts.flatMap(({ remarks = [] }) => remarks)], " "),
+    sections: parts.flatMap(({ sections = [] }) => sections),
+    diff: fullDiff(view, new Map(told.flatMap(({ diffLines }) => [...diffLines]))),
+  };
+}
+
+function poolNames(changed: CloudSummary["pools"]): string[] {
+  return [...Map.groupBy(changed, ({ name }) => name)].flatMap(([label, sharers]) => {
+    const clusters = new Set(sharers.map(({ cluster }) => cluster));
+    return [...clusters].map((cluster) => (clusters.size === 1 || !cluster ? label : `${cluster}/${label}`));
+  });
+}
+
+function opening(plan: Plan, told: CloudSummary[]): Text {
+  if (!hasChanges(plan)) return md`There is nothing to apply.`;
+  if (!plan.changes.some(writes) && plan.invocations.length === 0) {
+    return md`Only the state changes, which still needs an apply.`;
+  }
+  return join(
+    told.map(({ whereabouts }) => whereabouts),
+    " ",
+  );
+}
+
+function replaced(view: PlanView): Summary["replaced"] {
+  const found = new Map<string, Path[]>();
+  for (const change of view.plan.changes.filter(({ action }) => action === "replace")) {
+    // Masking can make two addresses alike, and neither may be lost.
+    const address = view.address(change);
+    const key = found.has(address) ? `${address} (${found.size + 1})` : address;
+    found.set(
+      key,
+      change.replacePaths.map((path) => maskPath(path, change, view.maskWithin(change))),
+    );
+  }
+  return Object.fromEntries(found);
+}

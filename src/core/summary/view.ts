@@ -1,0 +1,106 @@
+import { type AttributeChange, attributeChanges } from "../plan/attributes.ts";
+import { configuredResources } from "../plan/configuration.ts";
+import { type Mask, maskAddress, maskerFor, maskerWithin, maskValue, type SecretParts } from "../plan/mask.ts";
+import { withoutNoise } from "../plan/noise.ts";
+import { type Change, configAddress, type Plan, type Values } from "../plan/plan.ts";
+import type { StatePlaces } from "../plan/state-move.ts";
+import type { Json } from "../plan/value.ts";
+import type { DeclaredVersions } from "../roots/discovery.ts";
+import type { Text } from "../text/text.ts";
+import type { SummaryPart } from "./family.ts";
+import type { Summary } from "./schema.ts";
+
+export type SummaryContext = {
+  /** What the root declares on the base branch and in the PR. A new root has no `before`. */
+  versions?: { before?: DeclaredVersions; after: DeclaredVersions };
+  /** Only where the PR may have moved the state. */
+  statePlaces?: StatePlaces;
+};
+
+/** A plan with what several families need of it, each worked out once, and the ways to show it masked. */
+export type PlanView = SummaryContext & {
+  plan: Plan;
+  summarizers: readonly Summarizer[];
+  /** The `resource` and `data` blocks, by address without instance keys. */
+  blocks: Map<string, Json>;
+  mask: Mask;
+  maskWithin: (change: Change) => Mask;
+  address: (change: Pick<Change, "address">) => string;
+  masked: (change: Change, side: "before" | "after") => Json;
+  /** What differs, without the values that the provider fills in by itself. */
+  attributes: (change: Change) => AttributeChange[];
+  /** All that differs in any pair of values. */
+  compare: (values: Values, mask: Mask) => AttributeChange[];
+};
+
+export function viewOf(summarizers: readonly Summarizer[], plan: Plan, context: SummaryContext): PlanView {
+  const mask = maskerFor(plan);
+  const partsOf: SecretParts = (secret) => summarizers.map((cloud) => cloud.secretParts(secret)).find(Boolean);
+  const maskWithin = perChange((change) => maskerWithin(change, mask, partsOf));
+  const compare: PlanView["compare"] = (values, within) => attributeChanges(values, within, partsOf);
+  const blocks = configuredResources(plan);
+  return {
+    ...context,
+    plan,
+    summarizers,
+    compare,
+    blocks,
+    mask,
+    maskWithin,
+    address: ({ address }) => maskAddress(address, mask),
+    masked: (change, side) =>
+      maskValue(change[side], [change.beforeSensitive, change.afterSensitive], maskWithin(change)),
+    attributes: perChange((change) =>
+      withoutNoise(compare(change, maskWithin(change)), change, blocks.get(configAddress(change.address))),
+    ),
+  };
+}
+
+/** What one cloud adds to a summary. All but `tell` inform the shared families of its resource types. */
+export type Summarizer = {
+  types: {
+    /** Resources whose loss a second apply does not undo. */
+    dataStores: [type: RegExp, noun: string][];
+    /** The attributes that may hold a DNS record's data. */
+    dnsRecords: [type: string, attributes: string[]][];
+    pools: string[];
+  };
+  secretParts: SecretParts;
+  /** It gives or takes access, which its cloud tells grant by grant. */
+  isAccess(change: Change): boolean;
+  /** Of what differs in one change, what the diff or the list of other changes shows. */
+  shownAttributes(change: Change, attributes: AttributeChange[], where: "diff" | "list"): AttributeChange[];
+  tell(view: PlanView): CloudSummary;
+};
+
+/** All of it is masked. */
+export type CloudSummary = Pick<Summary, "projects" | "iam"> &
+  Record<"compute" | "access" | "storage", SummaryPart[]> & {
+    /** A sentence on where the changes are, or nothing. */
+    whereabouts: Text;
+    /** Those that change. */
+    pools: (Summary["pools"][number] & { cluster?: string })[];
+    /** Lines that open a change's entry in the diff. */
+    diffLines: Map<Change, string[]>;
+  };
+
+export function isAccess({ summarizers }: PlanView, change: Change): boolean {
+  return summarizers.some((cloud) => cloud.isAccess(change));
+}
+
+export function isPool({ summarizers }: PlanView, { type }: Change): boolean {
+  return summarizers.some(({ types }) => types.pools.includes(type));
+}
+
+export function shownAttributes(view: PlanView, change: Change, where: "diff" | "list"): AttributeChange[] {
+  return view.summarizers.reduce((left, cloud) => cloud.shownAttributes(change, left, where), view.attributes(change));
+}
+
+function perChange<T>(compute: (change: Change) => T): (change: Change) => T {
+  const known = new Map<Change, T>();
+  return (change) => {
+    const value = known.get(change) ?? compute(change);
+    known.set(change, value);
+    return value;
+  };
+}

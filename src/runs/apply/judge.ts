@@ -1,0 +1,51 @@
+import type { Blocker } from "../../core/gates/gate.ts";
+import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
+import { type PullRecord, type RootRecord, stateLocations } from "../../core/record/record.ts";
+import type { Run } from "../../core/record/run.ts";
+import { md } from "../../core/text/text.ts";
+import { UserError } from "../../core/text/user-error.ts";
+import type { Job } from "../job.ts";
+import { gateFacts, gatherFacts, withFacts } from "../pull/facts.ts";
+import { endLocksOfClosedPulls } from "../pull/locks.ts";
+import type { PullContext } from "../pull/context.ts";
+import { snapshotPull } from "../pull/load.ts";
+
+/** Stores what is new around the PR, and gives its context with the facts in hand. */
+export async function catchUp(job: Job, known?: PullContext): Promise<PullContext> {
+  const pr = known ?? (await snapshotPull(job));
+  const facts = await gatherFacts(job, pr);
+  if (facts.unseen.length > 0) await job.commit({ history: { originals: facts.unseen } });
+  await endLocksOfClosedPulls(job, stateLocations(pr.record));
+  return { ...pr, facts, record: withFacts(pr.record, facts) };
+}
+
+export function entryToApply({ record, pull, isManaged }: PullContext, name: string): RootRecord {
+  const entry = record.roots.find(({ root }) => root.name === name);
+  const isWanted = pull.state !== "closed" && isManaged;
+  if (entry && !entry.isWaived && isWanted) return entry;
+  throw new UserError(md`The PR has changed since this was asked.`, { next: md`Look at it, then ask again.` });
+}
+
+/** The roots that must be ready. Before anything is applied, those are all that the command covers. */
+export function dueRoots({ roots }: Run, record: PullRecord, name: string): RootRecord[] {
+  const names = roots.every(({ outcome }) => outcome === "waiting") ? roots.map((root) => root.name) : [name];
+  return record.roots.filter(({ root }) => names.includes(root.name));
+}
+
+/** The policies may have been mended since a plan was checked, so only a fresh denial refuses by itself. */
+export async function judgeApply(
+  job: Job,
+  pr: PullContext,
+  name: string,
+  { arePoliciesFresh }: { arePoliciesFresh: boolean },
+): Promise<{ blockers: Blocker[]; approvers: string[] }> {
+  const due = dueRoots(job.run, pr.record, name);
+  const gates = await gateFacts(job, pr, pr.facts ?? (await gatherFacts(job, pr)), due);
+  const deciding = arePoliciesFresh ? gates : { ...gates, roots: due.map(withoutPolicies) };
+  const approvers = gates.approvals.find((approval) => approval.name === name)?.approvers ?? [];
+  return { approvers, blockers: blockersOf(judgeGates(deciding)).length > 0 ? blockersOf(judgeGates(gates)) : [] };
+}
+
+function withoutPolicies(entry: RootRecord): RootRecord {
+  return { ...entry, plan: entry.plan && { ...entry.plan, policies: undefined } };
+}

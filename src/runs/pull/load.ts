@@ -1,0 +1,94 @@
+import { readConfigEdits } from "../../adapters/repo-files/config.ts";
+import { discoverRoots } from "../../adapters/repo-files/discover.ts";
+import type { Pull } from "../../core/model/pull.ts";
+import { checkOwnersEdits } from "../../core/owners/edits.ts";
+import { globMatcher } from "../../core/paths/globs.ts";
+import { withProposedRoots } from "../../core/roots/proposed.ts";
+import { md, series } from "../../core/text/text.ts";
+import { UserError } from "../../core/text/user-error.ts";
+import { type Job, NotYet, requireCurrentName } from "../job.ts";
+import { loadRules, type RepoRules } from "../rules.ts";
+import { readRecord, readShownReports } from "../../adapters/store/pulls.ts";
+import { snapshotOf } from "../../core/approval/timeline.ts";
+import type { PullContext } from "./context.ts";
+import { updatedRecord } from "./update-record.ts";
+
+export async function readPull(job: Job): Promise<Pull> {
+  const { repo, number } = job.run.ref;
+  const pull = await job.forge.repo(repo).pull(number, { isNew: true });
+  if (!pull) throw new UserError(md`GitHub does not show leadline this PR.`, { next: md`Check the App's access.` });
+  requireCurrentName(job, pull.repository);
+  return pull;
+}
+
+/** Stores how the PR stands, which later tells what an approval covered, and gives its context. */
+export async function snapshotPull(job: Job, known?: Pull): Promise<PullContext> {
+  const pull = known ?? (await readPull(job));
+  const trees = await readTrees(job, pull);
+  await job.commit({ history: { snapshots: [snapshotOf(pull)] } });
+  const [stored, shown] = await Promise.all([readRecord(job.store.db, pull), readShownReports(job.store.db, pull)]);
+  return { ...trees, stored, shown, record: await updatedRecord(job, { ...trees, stored }) };
+}
+
+async function readTrees(job: Job, pull: Pull): Promise<Omit<PullContext, "record" | "stored" | "shown">> {
+  const wanted = { branches: [pull.baseBranch], pull: pull.number };
+  const { rules, tips } = await loadRules(job, pull.repository, wanted);
+  const { mirror, config } = rules;
+  if (pull.state === "open" && tips.pull !== pull.head) throw new NotYet("The PR's head is moving.");
+
+  const tip = tips.branches.get(pull.baseBranch);
+  const base = tip ?? rules.commit;
+  const { diffBase, tree, conflict } = await combineWithBase(rules, pull, base);
+  const [diff, beforeTree, afterTree, landed] = await Promise.all([
+    mirror.diff(diffBase, pull.head),
+    mirror.tree(diffBase),
+    mirror.tree(tree),
+    // After a rename on the base, the PR's edit lands on a path that its own diff does not name.
+    pull.state === "merged" || conflict ? [] : mirror.changedPaths(base, tree),
+  ]);
+  const paths = [...new Set([...Object.keys(diff), ...landed])].sort();
+
+  const options = { baseBranch: pull.baseBranch };
+  const edited = pull.state === "open" ? paths : [];
+  const before = await discoverRoots(beforeTree, config, options);
+  const current = await discoverRoots(afterTree, config, options);
+  const { proposed, ...edits } = await readConfigEdits(afterTree, edited, config, options);
+  const isHandled = config.branches
+    ? globMatcher(config.branches)
+    : (name: string) => name === pull.repository.defaultBranch;
+  return {
+    rules,
+    pull,
+    base,
+    diffBase,
+    tree,
+    diff,
+    paths,
+    conflict,
+    before,
+    after: proposed && !rules.configError ? withProposedRoots({ before, current, proposed }, edits.paths) : current,
+    files: [...new Set([...beforeTree.entries.keys(), ...afterTree.entries.keys()])],
+    isManaged: tip !== undefined && isHandled(pull.baseBranch),
+    configPaths: edits.paths,
+    badEdits: [...edits.problems, ...(await checkOwnersEdits(afterTree, edited))],
+  };
+}
+
+async function combineWithBase(
+  { mirror }: RepoRules,
+  pull: Pull,
+  base: string,
+): Promise<Pick<PullContext, "diffBase" | "tree" | "conflict">> {
+  if (pull.state === "merged") {
+    const { mergeCommit = pull.head } = pull;
+    if (!(await mirror.has(mergeCommit)) || !(await mirror.isAncestor(mergeCommit, base))) {
+      throw new NotYet("The base branch does not hold the PR's merge.");
+    }
+    const parent = mergeCommit === pull.head ? undefined : await mirror.firstParent(mergeCommit);
+    return { diffBase: parent ?? pull.base, tree: base };
+  }
+  const merge = await mirror.merge(base, pull.head);
+  if ("tree" in merge) return { diffBase: base, tree: merge.tree };
+  const conflict = md`This PR has a merge conflict with ${pull.baseBranch} in ${series(merge.conflicts, { max: 5 })}. Rebase it or merge ${pull.baseBranch} into it, resolve the conflict, and push.`;
+  return { diffBase: base, tree: pull.head, conflict };
+}
