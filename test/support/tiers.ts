@@ -3,7 +3,7 @@ import { matchesGlob, resolve } from "node:path";
 import { parseCLI } from "vitest/node";
 
 /** The stories with a real `serve` that `npm test` plays. */
-const fastStories = "test/e2e/{story,stages,secrets,rename,bad-input,prow}.test.ts";
+const fastStories = "test/e2e/{story,secrets,bad-input,prow}.test.ts";
 
 /** What `npm run test:slow` runs, but for those. */
 const slow = [
@@ -21,7 +21,7 @@ const slow = [
   "test/demo/github-git.test.ts",
   "test/adapters/git/mirror.test.ts",
   "test/adapters/proxy/tofu.test.ts",
-  "test/runner/{engines,encryption,limits,modules,providers,same-plan}.test.ts",
+  "test/runner/{apply,engines,encryption,isolation,limits,modules,providers,same-plan}.test.ts",
   "test/**/{provider,blue-green,expose-token}.test.ts",
 ];
 

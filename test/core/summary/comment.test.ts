@@ -35,7 +35,7 @@ test("many roots: a table, each changed root, and the unchanged on one line", as
     { name: "lab", state: "skipped", reason: md`It runs only when named.` },
   ];
   const text = comment(roots, { opening: [md`Another PR holds ${"iam"}.`], footer: md`Then comment ${"/apply"}.` });
-  await expect(`${text}\n`).toMatchFileSnapshot("../../../fixtures/plans/comments/many-roots.md");
+  await expect(`${text}\n`).toMatchFileSnapshot("../../fixtures/plans/comments/many-roots.md");
 });
 
 test("3,000 resources in 30 roots keep their totals and their one destroy", () => {

@@ -40,7 +40,7 @@ const more = [
 
 test.each([...expected.map(([name]) => name), ...more])("the comment for %s reads as it should", async (name) => {
   await expect(`${told(fixturePlan(name)).markdown}\n`).toMatchFileSnapshot(
-    `../../../fixtures/plans/comments/${name}.md`,
+    `../../fixtures/plans/comments/${name}.md`,
   );
 });
 
