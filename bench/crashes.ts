@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { dataRoot, owners, running } from "../test/support/hcl.ts";
 import { startPostgres } from "../test/support/postgres.ts";
-import { homeOf, secretKey, stateOf } from "../test/support/recovery.ts";
+import { serverDirOf, secretKey, stateOf } from "../test/support/recovery.ts";
 import { startWorld } from "../test/support/world.ts";
 import { poll } from "../src/demo/scene.ts";
 import { openKiller, phases } from "./crashes/killer.ts";
@@ -28,8 +28,8 @@ async function runTrial(store, { servers: count, kills }) {
   while (servers.length < count) servers.push(await world.anotherServe());
   await Promise.all(servers.slice(1).map((server) => server.start()));
 
-  const byHome = new Map(servers.map((server) => [homeOf(server.dataDir), server]));
-  const killer = cleanup.adopt(await openKiller(world, byHome), (it) => it.close());
+  const byDir = new Map(servers.map((server) => [serverDirOf(server.dataDir), server]));
+  const killer = cleanup.adopt(await openKiller(world, byDir), (it) => it.close());
   const repo = await world.github.repo("acme/infra", owners("alice"));
   const pulls = [];
   let isOver = false;

@@ -16,9 +16,9 @@ const maxWaitMs = 10 * 60_000;
  * - plan, apply, verification: a run of its own that the database shows at that step;
  * - commenting: a new comment that it had sent, and that GitHub had not answered.
  */
-export async function openKiller(world, serversByHome) {
+export async function openKiller(world, serversByDir) {
   const store = await visitStore({ dataDir: world.dataDir, databaseUrl: world.env.DATABASE_URL });
-  const servers = [...serversByHome.values()];
+  const servers = [...serversByDir.values()];
   let aim;
 
   /** Only the first to call it gets to kill. `witness` says afterwards whether the phase was hit. */
@@ -28,7 +28,7 @@ export async function openKiller(world, serversByHome) {
     aim = undefined;
     if (spreadMs[phase]) await sleep(randomInt(spreadMs[phase]));
     await server.stop("SIGKILL");
-    const others = (await runningSteps(store.db)).filter(({ home }) => serversByHome.get(home) === server);
+    const others = (await runningSteps(store.db)).filter(({ server_dir }) => serversByDir.get(server_dir) === server);
     const isHit = witness ? await witness : others.some((step) => step.phase === phase);
     resolve({ server, hit: isHit ? phase : (others[0]?.phase ?? "idle") });
   }
@@ -45,7 +45,7 @@ export async function openKiller(world, serversByHome) {
   });
 
   world.github.intercept(/^POST .*\/issues\/\d+\/comments$/, async ({ path }, answer) => {
-    const sender = serversByHome.get(await senderTo(store.db, Number(path.split("/").at(-2))));
+    const sender = serversByDir.get(await senderTo(store.db, Number(path.split("/").at(-2))));
     const isWritten = randomInt(2) === 0 || !aim?.wanted.includes("commenting");
     const reply = isWritten ? await answer() : undefined;
     await strike("commenting", sender, Promise.resolve(true));
@@ -60,7 +60,8 @@ export async function openKiller(world, serversByHome) {
       const deadline = Date.now() + maxWaitMs;
       for (aim = { wanted, resolve }; aim; await sleep(40)) {
         if (Date.now() > deadline) throw new Error(`No server reached ${wanted.join(" or ")}.`);
-        for (const { phase, home } of await runningSteps(store.db)) await strike(phase, serversByHome.get(home));
+        for (const { phase, server_dir } of await runningSteps(store.db))
+          await strike(phase, serversByDir.get(server_dir));
       }
       const { server, hit } = await promise;
       await server.start();
@@ -76,9 +77,9 @@ export async function openKiller(world, serversByHome) {
 
 async function runningSteps(db) {
   const runs = await db.selectFrom("runs").selectAll().where("state", "=", "running").execute();
-  return runs.flatMap(({ home, kind, head, attempt_json }) => {
-    if (attempt_json) return { home, phase: JSON.parse(attempt_json).outcome ? "verification" : "apply" };
-    return kind === "sync" && head ? { home, phase: "plan" } : [];
+  return runs.flatMap(({ server_dir, kind, head, attempt_json, attempt_ends_by }) => {
+    if (attempt_json) return { server_dir, phase: attempt_ends_by === null ? "verification" : "apply" };
+    return kind === "sync" && head ? { server_dir, phase: "plan" } : [];
   });
 }
 
@@ -86,8 +87,8 @@ async function senderTo(db, pull) {
   const sending = db
     .selectFrom("messages")
     .innerJoin("workers", "workers.id", "messages.worker")
-    .select("workers.home")
+    .select("workers.server_dir")
     .where((where) => where.and({ pull, state: "sending" }))
     .where("slot", "like", "comment %");
-  return (await sending.executeTakeFirst().catch(() => undefined))?.home;
+  return (await sending.executeTakeFirst().catch(() => undefined))?.server_dir;
 }

@@ -44,7 +44,7 @@ export function deliverTo(serve, webhook) {
 }
 
 /** The name under which the store knows a data folder. */
-export function homeOf(dataDir) {
+export function serverDirOf(dataDir) {
   return readFileSync(join(dataDir, "servers/0/id"), "utf8");
 }
 

@@ -79,7 +79,7 @@ const limits = z.strictObject({
   output_mb: count.default(256).describe("The output that a program in a sandbox may print."),
   parallel_runs: count.default(4).describe("How many runs one server works on at once."),
   parallel_roots: count.default(4).describe("How many roots one run plans at once."),
-  command_age_minutes: minutes.default(60).describe("How old a command may be when it arrives."),
+  command_age_minutes: minutes.default(60).describe("How old an apply command may be when its turn comes."),
   commands_per_minute: count.default(20).describe("How many commands one person may give in a minute."),
   stale_lock_days: z.number().positive().default(3).describe("How long a root lock is held before it counts as stale."),
   keep_days: z.number().positive().default(30).describe("How long finished runs are kept."),

@@ -39,9 +39,7 @@ const more = [
 ];
 
 test.each([...expected.map(([name]) => name), ...more])("the comment for %s reads as it should", async (name) => {
-  await expect(`${told(fixturePlan(name)).markdown}\n`).toMatchFileSnapshot(
-    `../../fixtures/plans/comments/${name}.md`,
-  );
+  await expect(`${told(fixturePlan(name)).markdown}\n`).toMatchFileSnapshot(`../../fixtures/plans/comments/${name}.md`);
 });
 
 test("the dedicated pool takes at most 15 lines above the fold", () => {

@@ -106,7 +106,9 @@ test("a pool's zones are drawn end to end against its range", async () => {
     { zone: "b", running: 3, target: 3 },
     { zone: "c", running: 2, target: 4 },
   ];
-  const pools = [{ name: "workers", cluster: "ci", status: "RUNNING", zones, range: { min: 2, max: 10 }, note: md`Changed` }];
+  const pools = [
+    { name: "workers", cluster: "ci", status: "RUNNING", zones, range: { min: 2, max: 10 }, note: md`Changed` },
+  ];
   const page = await (
     await pages.add("verify", { roots: [{ name: "gcp", outcome: "verified", verification: verification(pools) }] })
   ).read();
