@@ -5,7 +5,8 @@ import type { PullRecord } from "../core/record/record.ts";
 import { type NewRun, syncRun } from "../core/record/run.ts";
 import { affectedRoots } from "../core/roots/affected.ts";
 import type { Discovery } from "../core/roots/discovery.ts";
-import { type Effects, type Job, requireCurrentName } from "./job.ts";
+import { requireOwnRepo } from "./identity.ts";
+import type { Effects, Job } from "./job.ts";
 import { loadRules, type RepoRules } from "./rules.ts";
 
 const rulesFile = /(?:^|\/)(?:OWNERS|OWNERS_ALIASES|CODEOWNERS|leadline\.ya?ml|\.?atlantis\.ya?ml)$/;
@@ -16,7 +17,7 @@ export async function branchMoved(job: Job): Promise<Effects> {
   const { repo } = job.run.ref;
   const pulls = await openPullsOf(db, repo);
   const branches = [...new Set(pulls.map(({ baseBranch }) => baseBranch))];
-  const repository = requireCurrentName(job, await job.forge.repo(repo).info());
+  const repository = await requireOwnRepo(job, await job.forge.repo(repo).info());
   const { rules, tips } = await loadRules(job, repository, { branches });
 
   const followUps: NewRun[] = [];

@@ -9,6 +9,7 @@ import type { RunRoot } from "../core/record/run.ts";
 import { driftIssue, isDriftIssue, isIssueOf } from "../core/report/drift.ts";
 import type { Issue } from "../ports/forge.ts";
 import { type Checkout, checkOut, cloudsOf } from "./checkout/checkout.ts";
+import { requireOwnRepo } from "./identity.ts";
 import type { Effects, Job } from "./job.ts";
 import { makePlan, type PlanResult, summaryOf } from "./plan/make-plan.ts";
 import { loadRules, type RepoRules } from "./rules.ts";
@@ -16,7 +17,8 @@ import { observeClouds } from "./verify/observe.ts";
 
 /** Plans and verifies the default branch, and keeps one issue open for each root that has drifted. */
 export async function checkDrift(job: Job, names: readonly string[] | undefined): Promise<Effects> {
-  const { rules } = await loadRules(job, await job.forge.repo(job.run.ref.repo).info());
+  const repository = await requireOwnRepo(job, await job.forge.repo(job.run.ref.repo).info());
+  const { rules } = await loadRules(job, repository);
   if (rules.config.drift.schedule === undefined) return {};
   const options = { baseBranch: rules.repository.defaultBranch };
   const discovery = await discoverRoots(await rules.mirror.tree(rules.commit), rules.config, options);

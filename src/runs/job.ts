@@ -10,7 +10,6 @@ import type { Store } from "../adapters/store/store.ts";
 import type { OperatorConfig } from "../core/config/operator.ts";
 import type { Environment } from "../core/config/environment.ts";
 import type { Message } from "../core/model/message.ts";
-import type { Repository } from "../core/model/pull.ts";
 import type { PullRecord } from "../core/record/record.ts";
 import type { NewRun, Run, RunOutcome } from "../core/record/run.ts";
 import { type Reply, replyMessage } from "../core/report/reply.ts";
@@ -78,21 +77,6 @@ export class Interrupted extends Error {
 
 /** GitHub's API and its git server disagree for a moment, or the like. The run is tried again. */
 export class NotYet extends Error {}
-
-/** The repository was renamed or transferred, and no webhook has said so yet. The run starts again under its new name. */
-export class RepoMoved extends Error {
-  readonly repository: Repository;
-
-  constructor(repository: Repository) {
-    super(`The repository is now ${repository.name}.`);
-    this.repository = repository;
-  }
-}
-
-export function requireCurrentName({ run }: Job, repository: Repository): Repository {
-  if (repository.name !== run.ref.repo) throw new RepoMoved(repository);
-  return repository;
-}
 
 /** Later effects win, and lists are joined. */
 export function combine(...all: readonly Effects[]): Effects {

@@ -9,7 +9,8 @@ import { isGreen, standingOf } from "../core/record/standing.ts";
 import { errorReply } from "../core/report/reply.ts";
 import { digestOf } from "../core/text/digest.ts";
 import { md } from "../core/text/text.ts";
-import { combine, type Effects, Interrupted, type Job, requireCurrentName } from "./job.ts";
+import { requireOwnRepo } from "./identity.ts";
+import { combine, type Effects, Interrupted, type Job } from "./job.ts";
 import { planRoots } from "./plan/plan-roots.ts";
 import { lockEnds } from "./pull/locks.ts";
 import { isPushedByTrusted } from "./pull/pushes.ts";
@@ -25,7 +26,7 @@ export async function sync(job: Job): Promise<Effects> {
   const wasOpenedUnderUs = (await readHistory(job.store.db, ref)).snapshots.some(({ by }) => by);
   const pull = await job.forge.repo(ref.repo).pull(ref.number, { isNew: wasOpenedUnderUs });
   if (!pull) return {};
-  requireCurrentName(job, pull.repository);
+  await requireOwnRepo(job, pull.repository);
   if (pull.state === "closed") return stored ? close(job, stored) : {};
   // A PR that was merged before leadline came is none of its business.
   if (pull.state === "merged" && !stored && !wasOpenedUnderUs) return {};
@@ -83,7 +84,7 @@ async function close(job: Job, stored: PullRecord): Promise<Effects> {
   return combine({ record, followUps }, await ending(job, stored, "closed", applied));
 }
 
-/** `adrift` are the roots in which the cloud may now differ from the default branch. */
+/** `maybeDrifted` are the roots in which the cloud may now differ from the default branch. */
 async function ending(
   job: Job,
   last: PullRecord | undefined,

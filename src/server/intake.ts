@@ -3,7 +3,6 @@ import { restartPlansOfOtherHeads } from "../adapters/store/cancelling.ts";
 import { addHistory } from "../adapters/store/history.ts";
 import { addMessage } from "../adapters/store/outbox.ts";
 import { openPullsOf, pullsLinkingTo } from "../adapters/store/pulls.ts";
-import { noteRepository } from "../adapters/store/repos.ts";
 import { addRun, commandLoad, isStored } from "../adapters/store/runs.ts";
 import type { Db } from "../adapters/store/schema.ts";
 import { originalOfComment, isEdited, originalOfReview } from "../core/approval/review-actions.ts";
@@ -14,14 +13,23 @@ import type { Limits } from "../core/config/operator.ts";
 import type { PullRef } from "../core/model/pull.ts";
 import { type NewRun, repoRun, syncRun } from "../core/record/run.ts";
 import { md } from "../core/text/text.ts";
+import { isRightlyNamed } from "../runs/identity.ts";
+import type { Services } from "../runs/job.ts";
 
 type EventOf<Kind> = Extract<ForgeEvent, { kind: Kind }>;
 
 const maxWaitingPerPerson = 200;
 
-/** Stores all that an event means. It asks GitHub nothing, and storing one twice changes nothing. */
-export async function storeEvent(tx: Db, event: ForgeEvent, limits: Limits): Promise<void> {
-  await noteRepository(tx, event.repository, "webhook");
+/** Stores all that an event means. Storing one twice changes nothing. */
+export async function receiveEvent(services: Services, event: ForgeEvent): Promise<void> {
+  const { store, operator, log } = services;
+  if (await isRightlyNamed(services, event.repository))
+    await store.write((tx) => storeEvent(tx, event, operator.limits));
+  else
+    log.warn(`A webhook was dropped: ${event.repository.name} is not, or no longer, the repository that it tells of.`);
+}
+
+function storeEvent(tx: Db, event: ForgeEvent, limits: Limits): Promise<void> {
   switch (event.kind) {
     case "comment":
       return storeComment(tx, event, limits);

@@ -1,22 +1,22 @@
 import type { ForgeRoute, Inbox } from "../ports/forge-plugin.ts";
 import type { Services } from "../runs/job.ts";
 import { type Route, readBody } from "./http.ts";
-import { storeEvent } from "./intake.ts";
+import { receiveEvent } from "./intake.ts";
 import type { Metrics } from "./metrics.ts";
 
 /** The events that leadline reads come to a few hundred kB. A larger push is found again when a PR is next looked at. */
 const maxBodyBytes = 5 * 2 ** 20;
 
 /** It only stores, so an event is safe before it is answered, and answered at once. */
-export function openInbox({ store, operator, log }: Services, metrics: Metrics, wake: () => void): Inbox {
+export function openInbox(services: Services, metrics: Metrics, wake: () => void): Inbox {
   return {
     async store(event) {
-      await store.write((tx) => storeEvent(tx, event, operator.limits));
+      await receiveEvent(services, event);
       wake();
     },
     refused({ id, name, fault, why }) {
       if (fault === "unreadable") metrics.countUnreadableWebhook();
-      log.error(
+      services.log.error(
         { delivery: id, event: name },
         `A webhook could not be ${fault === "unreadable" ? "read" : "stored"}: ${why}`,
       );

@@ -5,7 +5,7 @@ import { claimMessages, dueMessages } from "../../src/adapters/store/sending.ts"
 import { openStore } from "../../src/adapters/store/store.ts";
 import { clouds } from "../../src/clouds/index.ts";
 import { Interrupted } from "../../src/runs/job.ts";
-import { storeEvent } from "../../src/server/intake.ts";
+import { receiveEvent } from "../../src/server/intake.ts";
 import { deliver } from "../../src/worker/outbox/send.ts";
 import { execute } from "../../src/worker/queue/execute.ts";
 import { pickNext } from "../../src/worker/queue/fairness.ts";
@@ -65,8 +65,8 @@ export async function openServer(dataDir, outside) {
   }
 
   return {
-    async receive(event) {
-      await store.write((tx) => storeEvent(tx, event, services.operator.limits));
+    async receive(event, forge) {
+      await receiveEvent({ ...services, forge }, event);
       if (inHand.size > 0) wake();
     },
 

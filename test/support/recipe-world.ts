@@ -42,7 +42,8 @@ export async function startRecipeWorld({ config = {}, stepMs = 5000 } = {}) {
   let working, pause;
 
   const site = openSite(async (line, event) => {
-    const post = () => server.receive(event);
+    // Unwatched, so that a webhook is taken while the recipes stand still.
+    const post = () => server.receive(event, forge);
     await (ruleFor(webhookRules, line)?.(event, post) ?? post());
   });
   const cloud = fakeCloud();

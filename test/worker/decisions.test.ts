@@ -77,7 +77,7 @@ test.each([
     run: { failures: 2 },
     want: "failed",
   })),
-  ...["ENOSPC", "SQLITE_FULL", "57P01", "ECONNRESET"].map((code) => ({
+  ...["ENOSPC", "SQLITE_FULL", "57P01", "55P03", "28P01", "ECONNRESET", "EADDRNOTAVAIL", "ESTALE"].map((code) => ({
     name: `an outage with the code ${code}`,
     error: coded(code),
     run: { failures: 2 },

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type RawBuilder, sql } from "kysely";
 import type { PullRef, Repository } from "../../core/model/pull.ts";
-import type { Db } from "./schema.ts";
+import type { Db, Tables } from "./schema.ts";
 
 // Rows are keyed by a local id, so that they outlast a rename or a transfer. Only this folder knows those ids: callers
 // give any name that a repository has had, and get back the one that it has now.
@@ -39,47 +39,43 @@ export async function readRenames(db: Db): Promise<Map<string, string>> {
   return new Map(rows.map(({ former, name }) => [former, name]));
 }
 
-/** Attaches the forge's id, and follows a new name. A webhook may be late, so it cannot bring an old name back. */
-export async function noteRepository(
-  tx: Db,
-  { id, name }: Pick<Repository, "id" | "name">,
-  source: "api" | "webhook",
-): Promise<void> {
-  const repos = tx.selectFrom("repos").selectAll();
-  const known = await repos.where("forge_id", "=", id).executeTakeFirst();
-  if (known?.name === name) return;
-  const namesake = await repos.where("id", "=", await repoIdOf(tx, name)).executeTakeFirst();
-  if (known && known.id === namesake?.id && source === "webhook") return;
-
-  const repoId = known?.id ?? (namesake?.forge_id === null ? namesake.id : await addRepo(tx, name));
-  await tx.updateTable("repos").set({ forge_id: id }).where("id", "=", repoId).execute();
-  await giveName(tx, repoId, name);
-  if (!namesake || namesake.id === repoId) return;
-  // Another repository has taken the name. This one is gone, or will tell its new name when it is next heard of.
-  if (namesake.name === name) await giveName(tx, namesake.id, `${name}.replaced-${namesake.forge_id ?? id}`);
-  // Only a link can have named it so before we heard of the rename.
-  if (namesake.forge_id === null) {
-    await tx.updateTable("links").set({ to_repo_id: repoId }).where("to_repo_id", "=", namesake.id).execute();
-  }
+/** What is stored under a name: the one that it has now, and the forge's id once that is known. */
+export function repoNamed(db: Db, name: string): Promise<Tables["repos"] | undefined> {
+  return db
+    .selectFrom("repo_names")
+    .innerJoin("repos", "repos.id", "repo_names.repo_id")
+    .selectAll("repos")
+    .where("repo_names.name", "=", name)
+    .executeTakeFirst();
 }
 
-/** Says which repository a stored name stands for, if that was never known, whatever it is called by now. */
+export async function repoIdByForgeId(db: Db, forgeId: string): Promise<string | undefined> {
+  return (await db.selectFrom("repos").select("id").where("forge_id", "=", forgeId).executeTakeFirst())?.id;
+}
+
+/** Stores the forge's answer to which repository a name leads to. */
 export async function identifyRepository(
   tx: Db,
-  storedName: string,
-  repository: Pick<Repository, "id" | "name">,
+  asked: string,
+  { id, name }: Pick<Repository, "id" | "name">,
 ): Promise<void> {
-  const isTaken = await tx.selectFrom("repos").select("id").where("forge_id", "=", repository.id).executeTakeFirst();
-  const stored = await repoIdOf(tx, storedName);
-  if (!isTaken) {
-    await tx
-      .updateTable("repos")
-      .set({ forge_id: repository.id })
-      .where("id", "=", stored)
-      .where("forge_id", "is", null)
-      .execute();
+  const holders = new Map([
+    [asked, await repoNamed(tx, asked)],
+    [name, await repoNamed(tx, name)],
+  ]);
+  const unidentified = holders.values().find((holder) => holder?.forge_id === null);
+  const repoId = (await repoIdByForgeId(tx, id)) ?? unidentified?.id ?? (await addRepo(tx, name));
+  await tx.updateTable("repos").set({ forge_id: id }).where("id", "=", repoId).execute();
+  for (const [one, holder] of holders) {
+    await giveName(tx, repoId, one);
+    if (holder?.name !== one || holder.id === repoId) continue;
+    // It is gone, or will tell its new name when it is next heard of.
+    await giveName(tx, holder.id, `${one}.replaced-${holder.forge_id ?? id}`);
+    // Only a link can have named it so before we heard of the rename.
+    if (holder.forge_id === null) {
+      await tx.updateTable("links").set({ to_repo_id: repoId }).where("to_repo_id", "=", holder.id).execute();
+    }
   }
-  await noteRepository(tx, repository, "api");
 }
 
 /** The names of the repositories that have open PRs or locks, and no id from the forge yet. */

@@ -6,7 +6,8 @@ import { globMatcher } from "../../core/paths/globs.ts";
 import { withProposedRoots } from "../../core/roots/proposed.ts";
 import { md, series } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { type Job, NotYet, requireCurrentName } from "../job.ts";
+import { requireOwnRepo } from "../identity.ts";
+import { type Job, NotYet } from "../job.ts";
 import { loadRules, type RepoRules } from "../rules.ts";
 import { readRecord, readShownReports } from "../../adapters/store/pulls.ts";
 import { snapshotOf } from "../../core/approval/timeline.ts";
@@ -17,7 +18,7 @@ export async function readPull(job: Job): Promise<Pull> {
   const { repo, number } = job.run.ref;
   const pull = await job.forge.repo(repo).pull(number, { isNew: true });
   if (!pull) throw new UserError(md`GitHub does not show leadline this PR.`, { next: md`Check the App's access.` });
-  requireCurrentName(job, pull.repository);
+  await requireOwnRepo(job, pull.repository);
   return pull;
 }
 

@@ -2,10 +2,10 @@ import { readNote, writeNote } from "../../adapters/store/notes.ts";
 import { prune } from "../../adapters/store/prune.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import type { Db } from "../../adapters/store/schema.ts";
+import { identifyRepos } from "../../runs/identity.ts";
 import type { Services } from "../../runs/job.ts";
 import { recoverDeliveries } from "./deliveries.ts";
 import { readSchedules, startDriftChecks } from "./drift.ts";
-import { identifyRepos } from "./identities.ts";
 import { lookForClosedPulls, remindOfStaleLocks } from "./locks.ts";
 
 /** `name` is stored with the time that it was last done. Without `everyMinutes` it is done every time. */

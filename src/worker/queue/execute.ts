@@ -2,10 +2,12 @@ import { ClaimLostError, claimedRun, finishRun, requeueRun } from "../../adapter
 import { addMessage } from "../../adapters/store/outbox.ts";
 import { ownTexts } from "../../adapters/store/receipts.ts";
 import { identifyRepository } from "../../adapters/store/repos.ts";
-import { findRun } from "../../adapters/store/runs.ts";
-import type { Run } from "../../core/record/run.ts";
+import { addRun, findRun } from "../../adapters/store/runs.ts";
+import type { Db } from "../../adapters/store/schema.ts";
+import { type Run, syncRun } from "../../core/record/run.ts";
 import { progressKey } from "../../core/report/reply.ts";
-import { type Effects, Interrupted, type Job, RepoMoved, type Services } from "../../runs/job.ts";
+import { RepoMoved } from "../../runs/identity.ts";
+import { type Effects, Interrupted, type Job, type Services } from "../../runs/job.ts";
 import { perform } from "./perform.ts";
 import { storeEffects } from "./store-effects.ts";
 import { afterFailure, tooManyStarts } from "./failure.ts";
@@ -19,15 +21,20 @@ export type Hooks = Pick<Job, "signal" | "halt"> & {
 /** Takes a claimed run to its end, or back to the queue. It throws only if the database can store neither. */
 export async function execute(services: Services, claimed: Run, { signal, halt, ...hooks }: Hooks): Promise<void> {
   const { store, keys, log } = services;
-  const write: Job["write"] = (work) => store.write((tx) => claimedRun(tx, claimed).then(() => work(tx)));
+  const write: Job["write"] = (work) =>
+    store.write(async (tx) => {
+      // Effects name their repository, so none is stored under a name that may have passed to another.
+      if ((await claimedRun(tx, claimed)).ref.repo !== job.run.ref.repo) throw new RepoMoved();
+      return work(tx);
+    });
   const job: Job = { ...services, run: claimed, signal, halt, write, commit: (effects) => commit(effects, false) };
 
   async function commit(effects: Effects, isLast: boolean): Promise<void> {
     job.run = await write(async (tx) => {
-      const { id, ref } = claimed;
+      const { id, ref } = job.run;
       const key = progressKey(id);
       if (isLast && (await ownTexts(tx, ref, key)).length > 0) await addMessage(tx, { ref, op: "delete", key });
-      await storeEffects(tx, claimed, effects, keys.sealing);
+      await storeEffects(tx, job.run, effects, keys.sealing);
       if (isLast) await finishRun(tx, id);
       return (await findRun(tx, { id })) ?? job.run;
     });
@@ -40,9 +47,9 @@ export async function execute(services: Services, claimed: Run, { signal, halt, 
   }
 
   async function recover(error: unknown): Promise<void> {
+    if (error instanceof RepoMoved) await store.write((tx) => followMove(tx, claimed, error));
     // A commit whose answer was lost may have been stored all the same.
     job.run = await claimedRun(store.db, claimed);
-    if (error instanceof RepoMoved) await write((tx) => identifyRepository(tx, claimed.ref.repo, error.repository));
     // Whatever an interrupted step threw, the interruption is the reason.
     const next = afterFailure(job, signal.reason instanceof Interrupted && !job.run.attempt ? signal.reason : error);
     if ("ending" in next) return commit(next.ending, true);
@@ -55,4 +62,10 @@ export async function execute(services: Services, claimed: Run, { signal, halt, 
     if (!(error instanceof ClaimLostError)) throw error;
     log.warn({ run: claimed.id }, error.message);
   }
+}
+
+/** The run may have been meant for whichever repository has its name now, so that one's PR gets a look too. */
+async function followMove(tx: Db, { ref }: Run, { repository }: RepoMoved): Promise<void> {
+  if (repository) await identifyRepository(tx, ref.repo, repository);
+  if (ref.number > 0) await addRun(tx, syncRun(ref));
 }

@@ -17,12 +17,7 @@ import { changeLock, heldLocks, takeLocks } from "../../../src/adapters/store/lo
 import { readNote, writeNote } from "../../../src/adapters/store/notes.ts";
 import { addMessage } from "../../../src/adapters/store/outbox.ts";
 import { latestReceipt, revisionsShown } from "../../../src/adapters/store/receipts.ts";
-import {
-  driftSchedules,
-  identifyRepository,
-  noteRepository,
-  setDriftSchedule,
-} from "../../../src/adapters/store/repos.ts";
+import { driftSchedules, identifyRepository, setDriftSchedule } from "../../../src/adapters/store/repos.ts";
 import { cancelRunsBefore, restartPlansOfOtherHeads } from "../../../src/adapters/store/cancelling.ts";
 import { DocumentError } from "../../../src/adapters/store/documents.ts";
 import { pullRecord, planRecord, rootRecord } from "../../support/records.ts";
@@ -417,7 +412,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
   });
 
   describe("repositories", () => {
-    const note = (store, id, name, source = "webhook") => store.write((tx) => noteRepository(tx, { id, name }, source));
+    const note = (store, id, name) => store.write((tx) => identifyRepository(tx, name, { id, name }));
     const moved = pull(1, "corp/platform");
 
     async function inUse() {
@@ -435,9 +430,9 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
       return { store, open: (ref) => readSecret(store.db, sealing, { ref, name: "plan" }) };
     }
 
-    test("a transfer keeps everything, under either name, and a late webhook does not undo it", async () => {
+    test("a transfer keeps everything, under either name", async () => {
       const { store, open } = await inUse();
-      for (const name of [one.repo, moved.repo, one.repo]) await note(store, "5", name);
+      for (const name of [one.repo, moved.repo]) await note(store, "5", name);
       for (const ref of [one, moved]) {
         expect((await readRecord(store.db, ref)).ref).toEqual(moved);
         expect(String(await open(ref))).toBe("sealed");
@@ -449,7 +444,7 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
       expect((await takeMessages(store))[0].read().ref).toEqual(moved);
       expect(await driftSchedules(store.db)).toMatchObject([{ repo: moved.repo, schedule: "0 4 * * *" }]);
 
-      await note(store, "5", one.repo, "api");
+      await note(store, "5", one.repo);
       expect((await readRecord(store.db, moved)).ref).toEqual(one);
     });
 
