@@ -9,7 +9,7 @@ import { typedGlob } from "../core/roots/select.ts";
 import { join, md, prose, series, type Text } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { combine, type Effects, type Job, replied } from "../runs/job.ts";
-import { gatherFacts } from "../runs/pull/facts.ts";
+import { noteFacts } from "../runs/pull/facts.ts";
 import { wasThereWhenAsked } from "../runs/pull/pushes.ts";
 import { settle } from "../runs/pull/settle.ts";
 import { namedEntries } from "../runs/pull/named-roots.ts";
@@ -61,7 +61,7 @@ async function run(job: Job, pr: PullContext, command: z.infer<typeof args>, ask
     waivers: [...entry.waivers.filter((waiver) => waiver.head === head), { ask, head, reason }],
   }));
   const record = entries.reduce(withRoot, pr.record);
-  const facts = await gatherFacts(job, { ...pr, record });
+  const facts = await noteFacts(job, { ...pr, record });
   const judged = entries.map((entry) => requireStanding(entry, record, facts.approval, ask.by.login));
 
   const names = series(

@@ -118,3 +118,20 @@ test("a PR that is retargeted to a branch that leadline leaves alone is not left
     notices: [expect.stringContaining("the base branch has changed since")],
   });
 });
+
+test("a withdrawal that no webhook told of holds, though the plan that saw it was cut short", async () => {
+  const repo = await infra("unheard");
+  const pr = await repo.planned();
+  await pr.comment("alice", "/approve");
+  await world.settled();
+  world.github.interceptWebhooks("acme/unheard", async () => undefined, { times: 1 });
+  const withdrawal = await pr.comment("alice", "/approve cancel");
+
+  await pr.comment("bob", "/plan");
+  world.github.fail("runner plan", 503, { times: 1 });
+  let hasFailed = false;
+  await world.workUntil((call) => (hasFailed ||= call === "runner plan") && call.endsWith(" isInstalled"));
+  world.github.interceptWebhooks("acme/unheard", async () => undefined, { times: 1 });
+  await pr.deleteComment("admin", withdrawal);
+  expect((await look(pr)).applyStatus).toEqual(unapproved);
+});

@@ -5,7 +5,7 @@ import type { Run } from "../../core/record/run.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Job } from "../job.ts";
-import { gateFacts, gatherFacts, withFacts } from "../pull/facts.ts";
+import { gateFacts, gatherFacts, noteFacts, withFacts } from "../pull/facts.ts";
 import { endLocksOfClosedPulls } from "../pull/locks.ts";
 import type { PullContext } from "../pull/context.ts";
 import { snapshotPull } from "../pull/load.ts";
@@ -13,8 +13,7 @@ import { snapshotPull } from "../pull/load.ts";
 /** Stores what is new around the PR, and gives its context with the facts in hand. */
 export async function catchUp(job: Job, known?: PullContext): Promise<PullContext> {
   const pr = known ?? (await snapshotPull(job));
-  const facts = await gatherFacts(job, pr);
-  if (facts.unseen.length > 0) await job.commit({ history: { originals: facts.unseen } });
+  const facts = await noteFacts(job, pr);
   await endLocksOfClosedPulls(job, stateLocations(pr.record));
   return { ...pr, facts, record: withFacts(pr.record, facts) };
 }

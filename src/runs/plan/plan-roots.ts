@@ -15,7 +15,7 @@ import { toStatus } from "../../core/report/statuses.ts";
 import { md } from "../../core/text/text.ts";
 import { type Checkout, checkOut } from "../checkout/checkout.ts";
 import { combine, type Effects, type Job, runUrl } from "../job.ts";
-import { gatherFacts } from "../pull/facts.ts";
+import { noteFacts } from "../pull/facts.ts";
 import { settle } from "../pull/settle.ts";
 import { keepPlan, type SavedPlan } from "../vault.ts";
 import { makePlan, summaryOf } from "./make-plan.ts";
@@ -49,7 +49,7 @@ export async function planRoots(
   await using checkout = await checkOut(job, pr);
   const limit = pLimit(job.operator.limits.parallel_roots);
   const planned = entries.map((entry) => limit(() => planRoot(job, checkout, pr, entry)));
-  const gathered = gatherFacts(job, pr);
+  const gathered = noteFacts(job, pr);
   // The checkout has to outlast every sandbox, even when one of these throws.
   await Promise.allSettled([gathered, ...planned]);
   const plans = await Promise.all(planned);

@@ -79,6 +79,13 @@ export async function gatherFacts(job: Job, pr: PullContext): Promise<PullFacts>
   return { approval, holders: holdersOf(acts, trusted), links, leaders, planComment, unseen };
 }
 
+/** The same for a run that may not reach its end: a withdrawal that no webhook told of is stored at once. */
+export async function noteFacts(job: Job, pr: PullContext): Promise<PullFacts> {
+  const facts = await gatherFacts(job, pr);
+  if (facts.unseen.length > 0) await job.commit({ history: { originals: facts.unseen } });
+  return facts;
+}
+
 /** The record with each waiver judged anew, and without the approvals of a plan comment that was tampered with. */
 export function withFacts(record: PullRecord, facts: PullFacts): PullRecord {
   const roots = record.roots.map((entry) => {
