@@ -40,6 +40,7 @@ test("one that fails twice is leadline's error, and asking again is all that it 
   expect((await pr.say("bob", "/apply")).body).toMatch(
     /The apply could not start.*did not start.*Nothing was changed/s,
   );
+  await world.settled();
   expect(await statusOf(pr)).toBe("error: leadline could not start the apply: ask for it again");
   expect(inputsInState(world, "twice", "app")).toEqual({});
 

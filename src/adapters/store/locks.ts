@@ -51,10 +51,15 @@ export async function takeLocks(tx: Db, holder: PullRef, wanted: readonly LockRe
   return [];
 }
 
-export type LockChange = Pick<RootLock, "location" | "holder"> & { from: RootLock["state"]; to: RootLock["state"] };
+export type LockChange = Pick<RootLock, "location" | "holder"> & {
+  from: RootLock["state"];
+  to: RootLock["state"];
+  /** The holder's own run has yet to report, and no look at that PR is to follow. */
+  isMidRun?: boolean;
+};
 
 /** Does nothing, and says so, unless the lock stands as the caller saw it. When one ends, others plan again. */
-export async function changeLock(tx: Db, { location, holder, from, to }: LockChange): Promise<boolean> {
+export async function changeLock(tx: Db, { location, holder, from, to, isMidRun }: LockChange): Promise<boolean> {
   const key = await columnsOf(tx, holder);
   const result = await tx
     .updateTable("locks")
@@ -62,7 +67,9 @@ export async function changeLock(tx: Db, { location, holder, from, to }: LockCha
     .where((where) => where.and({ ...key, location, state: from }))
     .executeTakeFirstOrThrow();
   if (result.numUpdatedRows === 0n) return false;
-  for (const ref of await pullsPlanningState(tx, location)) await addRun(tx, syncRun(ref));
+  for (const ref of await pullsPlanningState(tx, location)) {
+    if (!isMidRun || !isSamePull(ref, holder)) await addRun(tx, syncRun(ref));
+  }
   return true;
 }
 

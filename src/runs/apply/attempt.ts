@@ -156,7 +156,7 @@ async function noteNothingChanged(
   return {
     record: outcome.state === "stale" ? withRoot(record, outdate(rootNamed(record, rootName))) : record,
     run: { attempt: null, roots: withRunRoot(job, rootName, failure ? { outcome: "unstarted", failure } : {}) },
-    locks: lockEnds(idle, record, record.state),
+    locks: lockEnds(idle, record, record.state).map((change) => ({ ...change, isMidRun: true })),
     secrets: dropAttempt,
   };
 }
