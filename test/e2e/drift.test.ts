@@ -21,7 +21,7 @@ async function passOneDay() {
   await world.settled();
   await world.serve.stop();
   const db = new Sqlite(sqlitePath(world.dataDir));
-  db.exec("update notes set updated_at = updated_at - 86400000 where name like 'drift-schedule %'");
+  db.exec("update repos set drift_since = drift_since - 86400000");
   db.close();
   await world.serve.start();
 }
@@ -30,7 +30,7 @@ test("each drifted root has one issue, which follows it until it is clean", asyn
   const repo = await world.repo("acme/drift", {
     ...owners("alice"),
     ".github/leadline.yml": 'drift: { schedule: "0 6 1-31 * *" }',
-    ...dataRoot("maybeDrifted", { a: 1 }),
+    ...dataRoot("adrift", { a: 1 }),
     ...dataRoot("clean"),
     ...dataRoot("locked"),
   });
@@ -39,20 +39,20 @@ test("each drifted root has one issue, which follows it until it is clean", asyn
 
   await passOneDay();
   await world.waitFor("the scheduled check", async () => (await issues())[0]);
-  expect(await listed()).toEqual(["Drift in maybeDrifted: open"]);
+  expect(await listed()).toEqual(["Drift in adrift: open"]);
   expect((await issues())[0].body).toMatch(/1 to add.*The cloud differs from `main`/s);
 
-  const { pr } = await openPlanned(repo, { "maybeDrifted/more.tf": dataResources({ b: 2 }) });
+  const { pr } = await openPlanned(repo, { "adrift/more.tf": dataResources({ b: 2 }) });
   await pr.merge();
-  expect(await listed()).toEqual(["Drift in maybeDrifted: open"]);
+  expect(await listed()).toEqual(["Drift in adrift: open"]);
   expect((await issues())[0].body).toContain("2 to add");
 
   await holder.pr.close();
-  expect(await listed()).toEqual(["Drift in maybeDrifted: open", "Drift in locked: open"]);
+  expect(await listed()).toEqual(["Drift in adrift: open", "Drift in locked: open"]);
   expect((await issues())[1].body).toContain("1 to destroy");
 
   await repo.push({ locked: null });
   await pr.comment("alice", "/approve");
-  expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified `maybeDrifted`");
-  expect(await listed()).toEqual(["Drift in maybeDrifted: closed", "Drift in locked: closed"]);
+  expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified `adrift`");
+  expect(await listed()).toEqual(["Drift in adrift: closed", "Drift in locked: closed"]);
 });

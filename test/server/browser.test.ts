@@ -19,7 +19,7 @@ test("hostile text stays text, and fits a phone in the dark", async () => {
     ...plannedRoot(fixturePlan("hostile-markdown"), evil),
     approvers: [evil],
     timeline: { startedAt: Date.now(), resources: [step(evil, "failed")] },
-    verification: verification([{ name: evil, status: evil, zones, note: md`${evil}` }]),
+    verification: verification([{ name: evil, cluster: evil, status: evil, zones, note: md`${evil}` }]),
   };
   const run = await pages.add("apply", { roots: [root, pool], outcome: evil, remarks: md`${evil}` });
   const url = `${run.url}?${new URLSearchParams({ root: evil })}`;
@@ -56,7 +56,15 @@ test("the diff is searched and filtered by keyboard, without JavaScript", async 
 });
 
 test("a live page follows an apply without moving its reader or taking what they typed", async () => {
-  const attempt = { id: "a", rootName: "gcp", planId: pool.planId, approvers: [], endsBy: 1 };
+  const attempt = {
+    id: "a",
+    rootName: "gcp",
+    planId: pool.planId,
+    approvers: [],
+    serverDir: "a",
+    startedAt: 0,
+    endsBy: 1,
+  };
   const run = await pages.add("apply", { state: "running", roots: [pool], attempt });
   const { page, problems } = await browser.open(run.url, { viewport: { width: 800, height: 400 } });
   const search = page.getByLabel("Search");
