@@ -18,7 +18,8 @@ const shared = files.filter((file) => !isIsolated(file));
 /** Whole stories take longest, and one that began last would leave a core idle. */
 class StoriesFirst extends BaseSequencer {
   async sort(files) {
-    const rank = ({ moduleId }) => (/test\/(e2e|cli|docs|runner)\/|provider|blue-green/.test(moduleId) ? 0 : 1);
+    const rank = ({ moduleId }) =>
+      /test\/(e2e|cli|docs|runner|recipes\/model)\/|provider|blue-green/.test(moduleId) ? 0 : 1;
     return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }

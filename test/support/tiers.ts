@@ -21,7 +21,8 @@ const slow = [
   "test/demo/github-git.test.ts",
   "test/adapters/git/mirror.test.ts",
   "test/adapters/proxy/tofu.test.ts",
-  "test/runner/{apply,engines,encryption,isolation,limits,modules,providers,same-plan}.test.ts",
+  "test/runner/**",
+  "test/contracts/runner.test.ts",
   "test/**/{provider,blue-green,expose-token}.test.ts",
 ];
 
