@@ -1,8 +1,7 @@
 import { readRoots, type Roots, rootsSchema } from "../core/command-syntax/arguments.ts";
 import { linksOf } from "../core/approval/timeline.ts";
-import type { RootSelector } from "../core/model/command.ts";
+import type { Ask, RootSelector } from "../core/model/command.ts";
 import { type RootRecord, shortSha } from "../core/record/record.ts";
-import type { Ask } from "../core/model/command.ts";
 import { describe, withMergedEntries } from "../core/record/reconcile.ts";
 import { unplannableText } from "../core/report/unplannable-notice.ts";
 import { paragraphs } from "../core/text/blocks.ts";

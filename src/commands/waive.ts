@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { type ApprovalFacts, barOf, judgeWaiver, ownersOf, type RootApproval } from "../core/approval/judge.ts";
 import { readArguments, selectorsOf, splitWords, type Typed } from "../core/command-syntax/arguments.ts";
-import { type RootSelector, rootSelectorSchema } from "../core/model/command.ts";
+import { type Ask, type RootSelector, rootSelectorSchema } from "../core/model/command.ts";
 import { objection, suggestionsText } from "../core/gates/approval.ts";
 import { type PullRecord, type RootRecord, shortSha, withRoot } from "../core/record/record.ts";
-import type { Ask } from "../core/model/command.ts";
 import { typedGlob } from "../core/roots/select.ts";
 import { join, md, prose, series, type Text } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";

@@ -1,5 +1,4 @@
-import type { Link } from "../links/links.ts";
-import { parseLinks } from "../links/links.ts";
+import { type Link, parseLinks } from "../links/links.ts";
 import type { PullSnapshot } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
 import { type ForgeTime, type Pull, pullKey } from "../model/pull.ts";
