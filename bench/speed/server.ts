@@ -20,7 +20,9 @@ export async function measureStart() {
     readyMs.push(await timed(() => Promise.race([world.serve.start(), untilReady(world.serve.url)])));
   }
   await sleep(idleMs);
-  const memory = Object.entries(memoryOf(world)).map(([what, megabytes]) => spread(`idle: ${what}`, [megabytes], "MB"));
+  const memory = Object.entries(memoryOf(world)).map(([what, megabytes]) =>
+    spread(`idle: ${what}`, [megabytes], "MiB"),
+  );
   return [spread("start to ready", readyMs), ...memory];
 }
 
