@@ -7,7 +7,7 @@ import type { Metrics } from "./metrics.ts";
 /** The events that leadline reads come to a few hundred kB. A larger push is found again when a PR is next looked at. */
 const maxBodyBytes = 5 * 2 ** 20;
 
-/** It only stores, so an event is safe before it is answered, and answered at once. */
+/** It runs no recipe, so an event is stored before it is answered, and answered quickly. */
 export function openInbox(services: Services, metrics: Metrics, wake: () => void): Inbox {
   return {
     async store(event) {
