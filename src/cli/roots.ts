@@ -20,7 +20,7 @@ Lists the roots in a working tree, or those that changes to the PATHs affect.
 A PATH is relative to the top of the repository. It may be a folder, or a file that was deleted.
 
   --repo DIR       The top of the repository (default: the current directory)
-  --format FORMAT  text, or json for {roots: [{dir, name, workspace}], unreached: [PATH]}
+  --format FORMAT  text, or json for {roots: [{dir, name, workspace, driver}], unreached: [PATH]}
 
 Infrastructure that leadline cannot plan is named on stderr, and in JSON as unplannable: [{name, dir, cause}].
 
@@ -82,8 +82,8 @@ function warnings(discovery: Discovery, roots: readonly Root[], unreached: reado
   ];
 }
 
-function asJson({ dir, name, workspace }: Root, discovery: Discovery): object {
-  return { dir, name, workspace, refusal: discovery.facts.get(name)?.refusal?.plain };
+function asJson({ dir, name, workspace, driver }: Root, discovery: Discovery): object {
+  return { dir, name, workspace, driver: driver ?? "tofu", refusal: discovery.facts.get(name)?.refusal?.plain };
 }
 
 function asLine({ dir, name, workspace, isOptIn }: Root): string {

@@ -14,6 +14,10 @@ export const rootSchema = z.object({
   /** Names of the roots that are applied before this one. */
   after: strings,
   isOptIn: z.boolean(),
+  /** Absent where tofu runs by itself. */
+  driver: z.literal("terragrunt").optional(),
+  /** For a unit that a stack generates: the directory of the outermost stack file. `dir` is then not in the tree. */
+  stack: z.string().optional(),
 });
 export type Root = z.infer<typeof rootSchema>;
 
