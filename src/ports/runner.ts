@@ -16,6 +16,8 @@ export type Target = {
   treeDir: string;
   root: Root;
   engine: Engine;
+  /** The path of the Terragrunt that the root pins. Without it, a unit gets the server's own. */
+  terragrunt?: string;
   grantee: Grantee;
   gitToken?: GitToken;
 };

@@ -6,6 +6,8 @@ import { type RunnerProcess, spawnRunner } from "./spawn.ts";
 export type Pool = {
   /** Lends the spare, or a new runner. One whose setup has `changes` is always new. */
   use<Result>(work: (runner: RunnerProcess) => Promise<Result>, changes?: Partial<Setup>): Promise<Result>;
+  /** Lets every later runner's sandbox run these programs too. */
+  admit(programs: readonly string[]): void;
   /** Leaves this runner alone at `close`. */
   disown(runner: RunnerProcess): void;
   close(): Promise<void>;
@@ -14,7 +16,8 @@ export type Pool = {
 /** Long enough for a job's reply to be posted, or for the next job to begin, before a new spare wants a processor. */
 const restMs = 150;
 
-export function openPool(setup: Setup, onComplaint: (text: string) => void): Pool {
+export function openPool(initial: Setup, onComplaint: (text: string) => void): Pool {
+  let setup = initial;
   const owned = new Set<RunnerProcess>();
   let spare: RunnerProcess | undefined;
   let resting: NodeJS.Timeout | undefined;
@@ -50,6 +53,12 @@ export function openPool(setup: Setup, onComplaint: (text: string) => void): Poo
       } finally {
         resting = setTimeout(refill, restMs).unref();
       }
+    },
+    admit(programs) {
+      if (programs.every((path) => setup.programs.includes(path))) return;
+      setup = { ...setup, programs: [...new Set([...setup.programs, ...programs])] };
+      spare?.interrupt();
+      spare = undefined;
     },
     disown: (runner) => void owned.delete(runner),
     async close() {

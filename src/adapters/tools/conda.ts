@@ -8,14 +8,15 @@ import which from "which";
 import { md, prose } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 
-export type CondaPackage = { name: string; version: string };
+/** With `isAlone`, the packages that it depends on are left out. */
+export type CondaPackage = { name: string; version: string; isAlone?: boolean };
 
 export function cacheFolder(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "leadline");
 }
 
 /** The folder that holds this conda-forge package, installed on first use. Undefined without micromamba. */
-export async function condaPrefix({ name, version }: CondaPackage): Promise<string | undefined> {
+export async function condaPrefix({ name, version, isAlone }: CondaPackage): Promise<string | undefined> {
   const prefix = join(cacheFolder(), "tools", `${name}-${version}`);
   const micromamba = await which("micromamba", { nothrow: true });
   if (!micromamba && !isFilled(prefix)) return undefined;
@@ -23,11 +24,15 @@ export async function condaPrefix({ name, version }: CondaPackage): Promise<stri
   await fillOnce(prefix, async () => {
     process.stderr.write(`Installing ${name} ${version} from conda-forge…\n`);
     const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-    const result = await execa(micromamba ?? "micromamba", [...args, `${name}=${version}`], {
-      reject: false,
-      all: true,
-      stdin: "ignore",
-    });
+    const result = await execa(
+      micromamba ?? "micromamba",
+      [...args, ...(isAlone ? ["--no-deps"] : []), `${name}=${version}`],
+      {
+        reject: false,
+        all: true,
+        stdin: "ignore",
+      },
+    );
     if (!result.failed) return;
     throw new UserError(md`micromamba could not install ${name}: ${prose(result.all.slice(-400))}`, {
       next: md`Check its access to conda-forge, then try again.`,
