@@ -1,6 +1,6 @@
 import { onBranch } from "../../core/config/listed-roots.ts";
 import type { RepoConfig } from "../../core/config/repo-config.ts";
-import type { Root } from "../../core/model/root.ts";
+import { type Root, valuesOf } from "../../core/model/root.ts";
 import type { Tree } from "../../core/model/tree.ts";
 import { describeRoot } from "../../core/roots/describe.ts";
 import type { Discovery, RootFacts } from "../../core/roots/discovery.ts";
@@ -55,7 +55,7 @@ export async function discoverRoots(
 
     const { dir, name, workspace, varFiles, backendConfig, isOptIn } = root;
     const described = describeRoot(snapshot, { ...root, refusal: root.refusal ?? problem });
-    roots.push({ dir, name, workspace, varFiles, backendConfig, after: [...names], isOptIn });
+    roots.push({ dir, name, workspace, varFiles, backendConfig, after: [...names], isOptIn, ...valuesOf(root) });
     facts.set(name, described);
     count(described.inputs);
   }

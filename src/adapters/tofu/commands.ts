@@ -1,15 +1,17 @@
 import type { Engine, Root } from "../../core/model/root.ts";
 import { supports } from "./engine.ts";
 
+type Variables = Pick<Root, "varFiles" | "vars" | "varsAt">;
+
 type PlanScope = { targets?: readonly string[]; providers: readonly string[]; patient: readonly string[] };
 
 /** These call no API, so like the `patient` ones they tolerate a burst of reads. */
 const offline = ["archive", "local", "null", "random", "time", "tls"];
 
-export function initCommand(engine: Engine, root: Pick<Root, "varFiles" | "backendConfig">): string[] {
+export function initCommand(engine: Engine, root: Variables & Pick<Root, "backendConfig">): string[] {
   const format = supports(engine, "jsonInit") ? "-json" : "-no-color";
   const backend = root.backendConfig.map((setting) => `-backend-config=${setting}`);
-  return ["init", "-input=false", format, ...backend, ...earlyVarFiles(engine, root)];
+  return ["init", "-input=false", format, ...backend, ...earlyVariables(engine, root)];
 }
 
 /** An init that downloads nothing: a step's `/tmp` starts empty. */
@@ -18,7 +20,7 @@ export function backendInitCommand(engine: Engine, root: Root): string[] {
 }
 
 export function workspaceCommand(engine: Engine, root: Root, action: "select" | "new"): string[] {
-  return ["workspace", action, "-no-color", ...tofuVarFiles(engine, root), "--", root.workspace];
+  return ["workspace", action, "-no-color", ...tofuVariables(engine, root), "--", root.workspace];
 }
 
 export function planCommand(root: Root, planFile: string, { targets = [], providers, patient }: PlanScope): string[] {
@@ -26,31 +28,41 @@ export function planCommand(root: Root, planFile: string, { targets = [], provid
     [...offline, ...patient].some((name) => address.endsWith(`/hashicorp/${name}`));
   const targeting = targets.map((address) => `-target=${address}`);
   const pace = providers.every(toleratesBursts) ? ["-parallelism=32"] : [];
-  return ["plan", "-input=false", "-lock=false", "-json", `-out=${planFile}`, ...pace, ...varFiles(root), ...targeting];
+  return [
+    "plan",
+    "-input=false",
+    "-lock=false",
+    "-json",
+    `-out=${planFile}`,
+    ...pace,
+    ...variables(root),
+    ...targeting,
+  ];
 }
 
 export function showCommand(engine: Engine, root: Root, planFile: string, format: "json" | "text" = "json"): string[] {
-  return ["show", ...(format === "json" ? ["-json"] : []), "-no-color", ...tofuVarFiles(engine, root), planFile];
+  return ["show", ...(format === "json" ? ["-json"] : []), "-no-color", ...tofuVariables(engine, root), planFile];
 }
 
 export function applyCommand(engine: Engine, root: Root, planFile: string): string[] {
-  const variables = supports(engine, "ephemeralVariables") ? varFiles(root) : tofuVarFiles(engine, root);
-  return ["apply", "-input=false", "-json", ...variables, planFile];
+  const values = supports(engine, "ephemeralVariables") ? variables(root) : tofuVariables(engine, root);
+  return ["apply", "-input=false", "-json", ...values, planFile];
 }
 
 export function unlockCommand(lockId: string): string[] {
   return ["force-unlock", "-no-color", "-force", "--", lockId];
 }
 
-function varFiles(root: Pick<Root, "varFiles">): string[] {
-  return root.varFiles.map((file) => `-var-file=${file}`);
+function variables({ varFiles, vars = {}, varsAt = varFiles.length }: Variables): string[] {
+  const values = Object.entries(vars).map(([name, value]) => `-var=${name}=${value}`);
+  return varFiles.map((file) => `-var-file=${file}`).toSpliced(varsAt, 0, ...values);
 }
 
-function earlyVarFiles(engine: Engine, root: Pick<Root, "varFiles">): string[] {
-  return supports(engine, "earlyVariables") ? varFiles(root) : [];
+function earlyVariables(engine: Engine, root: Variables): string[] {
+  return supports(engine, "earlyVariables") ? variables(root) : [];
 }
 
 /** OpenTofu evaluates variables in every command that reads the configuration. */
-function tofuVarFiles(engine: Engine, root: Root): string[] {
-  return engine.kind === "tofu" ? earlyVarFiles(engine, root) : [];
+function tofuVariables(engine: Engine, root: Root): string[] {
+  return engine.kind === "tofu" ? earlyVariables(engine, root) : [];
 }

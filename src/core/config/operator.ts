@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { parseHostRule } from "./hosts.ts";
+import { stepName } from "./repo-schema.ts";
 
 export type OperatorConfig = z.output<ReturnType<typeof operatorSchemaFor>>;
 export type Limits = OperatorConfig["limits"];
@@ -68,6 +69,11 @@ const envBinding = z.strictObject({
     .optional()
     .describe("Only roots that use this provider get the binding. Leave it out for TF_VAR_ values and for backends."),
   ...matching,
+  steps: z
+    .array(stepName)
+    .min(1)
+    .optional()
+    .describe("Names of steps. Only they get the binding, and tofu never does."),
   plan: z
     .record(variableName, variableName)
     .default({})
@@ -121,6 +127,7 @@ export const operatorSchemaFor = (clouds: readonly CloudSettings[]) =>
         .default([])
         .describe("Hosts that every sandbox may reach, without credentials. During a plan only reads pass."),
       engines: z.array(text).default([]).describe("Paths of more tofu or terraform executables."),
+      programs: z.array(text).default([]).describe("Paths of executables that steps find on their PATH."),
       mirror: text.optional().describe("A folder of providers, laid out as tofu's filesystem mirror, for offline use."),
       limits: limits.prefault({}).describe("What a run may use."),
     })

@@ -1,6 +1,7 @@
 import { Cron } from "croner";
 import { z } from "zod";
 import { inRepo } from "../paths/paths.ts";
+import { mayRootSet } from "./variables.ts";
 
 export const maxListedRoots = 5000;
 
@@ -15,6 +16,21 @@ export const workspaceName = text.regex(
   "is not a name that tofu allows for a workspace",
 );
 
+export const stepName = z
+  .string()
+  .regex(/^\w[\w.-]{0,49}$/, "must be up to 50 letters, digits, dots, dashes and underscores");
+
+const argument = z
+  .string()
+  .max(10_000)
+  .refine((value) => !value.includes("\0"), "must not hold a null character");
+
+const fixedValue = z.union([argument, z.number(), z.boolean()], {
+  error: "must be one value. Put a list or a map in quotes, as a shell would need",
+});
+
+const variableName = z.string().regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, "is not a name that a variable can have");
+
 const root = z.strictObject({
   dir: repoPath.describe("The directory that tofu runs in, from the top of the repository."),
   name: text
@@ -23,6 +39,14 @@ const root = z.strictObject({
     .describe("What comments call the root and commands take. Default: its directory."),
   workspace: workspaceName.default("default").describe("The tofu workspace."),
   var_files: z.array(text).default([]).describe("Files for -var-file, relative to dir."),
+  vars: z.record(variableName, fixedValue).default({}).describe("Values for -var. They win over var_files."),
+  env: z
+    .record(
+      variableName.refine(mayRootSet, "is reserved, since it decides how the sandbox or the engine runs"),
+      fixedValue,
+    )
+    .default({})
+    .describe("Fixed environment variables for the engine and the steps. Never secrets."),
   backend_config: z
     .array(text)
     .default([])
@@ -34,6 +58,29 @@ const root = z.strictObject({
   after: z.array(text).default([]).describe("Names or directories of the roots that are applied before this one."),
   opt_in: z.boolean().default(false).describe("Plan only when named in a command or ticked in the PR description."),
 });
+
+const step = z.strictObject({
+  name: stepName.describe("What comments call the step, and what a binding's steps name."),
+  run: argument.regex(/\S/, "must not be empty").describe("A command for sh, run in the root's directory."),
+  when: z
+    .enum(["before-plan", "after-plan"])
+    .default("before-plan")
+    .describe("after-plan also gets the plan's masked JSON, as SHOWFILE."),
+  blocks: z.boolean().default(true).describe("Whether an apply needs it to pass. Otherwise a failure is a warning."),
+  roots: z
+    .array(text)
+    .min(1)
+    .optional()
+    .describe("Names of roots, or globs of their directories. Default: every root."),
+  files: z
+    .array(text)
+    .default([])
+    .describe("Globs of more files that it gets from the default branch, from the top of the repository."),
+});
+
+export type StepConfig = z.output<typeof step>;
+
+export const maxSteps = 200;
 
 const trusted = z.strictObject({
   writers: z.boolean().default(true).describe("Collaborators with write access."),
@@ -89,6 +136,7 @@ export const repoSchema = z.strictObject({
   companions: companions.prefault({}).describe("PRs in other repositories that wait for this one."),
   checklist: z.array(text).default([]).describe("Items to tick in the PR description before an apply."),
   policies: z.array(repoPath).default([]).describe("Folders of Rego policies, from the top of the repository."),
+  steps: z.array(step).max(maxSteps).default([]).describe("Commands that check each planned root, in the sandbox."),
   pools: pools.prefault({}).describe("What happens to node pools."),
   drift: drift.prefault({}).describe("Scheduled checks for drift."),
   atlantis_commands: z.boolean().default(false).describe("Also obey atlantis plan, apply and unlock."),

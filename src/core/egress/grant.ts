@@ -44,7 +44,7 @@ export function grantFor(operator: OperatorConfig, grantee: Grantee, use: RootUs
   const providers = use.providers.map(providerName);
   const used = [...providers, ...(use.backends ?? []).flatMap((type) => backendProviders.get(type) ?? [])];
   const bindings = envBindings(operator)
-    .filter((binding) => covers(binding, grantee))
+    .filter((binding) => !binding.steps && covers(binding, grantee))
     .filter(({ provider }) => provider === undefined || used.includes(providerName(provider)));
 
   const { env: _secret, ...known } = use;

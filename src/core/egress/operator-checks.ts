@@ -3,10 +3,7 @@ import { join, md, own } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import type { Environment } from "../config/environment.ts";
 import { type CloudSettings, cloudsInUse, type OperatorConfig } from "../config/operator.ts";
-
-/** The sandbox sets these itself, or they decide what runs in it and where its calls go. */
-const reserved =
-  /^(PATH|HOME|TMPDIR|SHELL|BASH_ENV|GODEBUG|(HTTPS?|ALL|NO|KUBE)_PROXY(_URL)?|SSL_CERT_\w+|CURL_CA_BUNDLE|(LD|GIT|TF_CLI|TF_PLUGIN)_\w+|TF_LOG\w*|NODE_(OPTIONS|EXTRA_CA_CERTS)|TF_(DATA_DIR|WORKSPACE|INPUT|IN_AUTOMATION|REATTACH_PROVIDERS))$/i;
+import { sandboxVariables } from "../config/variables.ts";
 
 const serverSecrets = [
   "PRIVATE_KEY",
@@ -28,7 +25,7 @@ export function checkVariables(
   const secrets = [...serverSecrets, ...clouds.flatMap(({ variables }) => variables.credentials)];
   const pairs = envBindings(operator).flatMap(({ plan, apply = {} }) => [plan, apply].flatMap(Object.entries<string>));
   for (const [name, source] of pairs) {
-    if (reserved.test(name) || clouds.some(({ variables }) => variables.reserved?.test(name))) {
+    if (sandboxVariables.test(name) || clouds.some(({ variables }) => variables.reserved?.test(name))) {
       throw new UserError(md`${file} binds ${name}, which is reserved for the sandbox itself.`, {
         next: md`Remove it from the binding.`,
       });

@@ -9,6 +9,12 @@ export const rootSchema = z.object({
   workspace: z.string(),
   /** Relative to `dir`, as tofu's `-var-file` takes them. */
   varFiles: strings,
+  /** For `-var`, by name. Like `env`, absent rather than empty. */
+  vars: z.record(z.string(), z.string()).optional(),
+  /** How many of `varFiles` come before `vars`, where the last to give a value wins. Default: all. */
+  varsAt: z.number().optional(),
+  /** Fixed variables for its sandboxes. */
+  env: z.record(z.string(), z.string()).optional(),
   /** As tofu's `-backend-config` takes them: `KEY=VALUE`, or a file relative to `dir`. */
   backendConfig: strings,
   /** Names of the roots that are applied before this one. */
@@ -26,3 +32,13 @@ export type Engine = { kind: "tofu" | "terraform"; version: string; path: string
 
 /** A wish for an engine, from a version file or Atlantis's file. `allowsTofu` lets tofu stand in for `kind`. */
 export type EnginePin = { file: string; kind?: Engine["kind"]; version?: string; allowsTofu?: boolean };
+
+/** A root's fixed values as it is stored and compared: a root that has none has no such keys. */
+export function valuesOf({ vars = {}, varsAt, env = {} }: RootValues): RootValues {
+  return {
+    ...(Object.keys(vars).length > 0 && { vars, ...(varsAt !== undefined && { varsAt }) }),
+    ...(Object.keys(env).length > 0 && { env }),
+  };
+}
+
+export type RootValues = Pick<Root, "vars" | "varsAt" | "env">;

@@ -83,5 +83,6 @@ function named(roots: readonly ListedRoot[]): (ListedRoot & Root)[] {
 function withWorkspaceVars(snapshot: Snapshot, root: Located): Located {
   const file = `env/${root.workspace}.tfvars`;
   const exists = snapshot.entries.has(follow(snapshot, childOf(root.dir, file)).real ?? "");
-  return { ...root, varFiles: exists ? [...root.varFiles, file] : root.varFiles, watch: [file, ...root.watch] };
+  const varsAt = root.varsAt ?? (exists ? root.varFiles.length : undefined);
+  return { ...root, varsAt, varFiles: exists ? [...root.varFiles, file] : root.varFiles, watch: [file, ...root.watch] };
 }

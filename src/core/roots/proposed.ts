@@ -57,6 +57,7 @@ export function withProposedRoots({ before, current, proposed }: Readings, confi
 }
 
 /** What decides a root's plan. Its name and its place in the order do not. */
-function keyOf({ name, dir, workspace, varFiles, backendConfig }: Root, { facts }: Discovery): string {
-  return JSON.stringify([dir, workspace, varFiles, backendConfig, facts.get(name)?.refusal !== undefined]);
+function keyOf({ name, dir, workspace, varFiles, backendConfig, vars, env }: Root, { facts }: Discovery): string {
+  const values = [vars, env].map((given = {}) => Object.entries(given).sort());
+  return JSON.stringify([dir, workspace, varFiles, backendConfig, values, facts.get(name)?.refusal !== undefined]);
 }
