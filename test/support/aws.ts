@@ -86,7 +86,7 @@ export async function startAws(options: AwsOptions = {}) {
     return settledGroup(input.nodegroupName);
   }
 
-  return { ...aws, send, query, assume, eks, createGroup, settledGroup };
+  return { ...aws, send, query, assume, eks, createNodeRole, createGroup, settledGroup };
 }
 
 /** As `aws eks get-token` makes it. */

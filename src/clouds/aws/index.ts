@@ -35,6 +35,7 @@ export const aws: Cloud<AwsAccess> = {
     needsReading,
     signIn: (access) => access.identity().caller(),
     watch: async (expected: AwsExpectation, access, signal) => {
+      if (!access) return async () => ({ seen: { ...nothingSeen, isUnbound: true }, isSettling: false });
       if (!needsReading(expected)) return async () => ({ seen: nothingSeen, isSettling: false });
       return (await import("./api/watch.ts")).watchAws(expected, access, signal);
     },

@@ -18,10 +18,9 @@ const maxParallelReads = 4;
 /** A policy is read until it shows the plan. Nodes are asked for only when the rest has settled, or at the last look. */
 export async function watchAws(
   expected: AwsExpectation,
-  access: AwsAccess | undefined,
+  access: AwsAccess,
   signal: AbortSignal,
 ): Promise<CloudLook<AwsSeen>> {
-  if (!access) return async () => ({ seen: withoutAccess(expected), isSettling: false });
   const limit = pLimit(maxParallelReads);
   const policies: AwsSeen["access"] = {};
   const listedAtMs = new Map<string, number>();
@@ -79,14 +78,4 @@ function instanceIds(clusters: ObservedCluster[]): string[] {
     .flatMap(({ groups, nodes }) => (valueOf(nodes) && valueOf(groups)) ?? [])
     .flatMap(({ scaling }) => (scaling.state === "found" ? runningIn(scaling.value) : []))
     .map(({ id }) => id);
-}
-
-function withoutAccess(expected: AwsExpectation): AwsSeen {
-  const unreadable = { state: "unreadable", reason: "the operator gave this root no AWS identity" } as const;
-  return {
-    clusters: clustersOf(expected).map((ref) => ({ ref, cluster: unreadable, groups: unreadable })),
-    access: Object.fromEntries(expected.access.map(({ subject }) => [subjectKey(subject), unreadable])),
-    elapsedMs: 0,
-    listedAtMs: new Map(),
-  };
 }

@@ -1,9 +1,10 @@
 import { type CloudChecks, type CommonFacts, runChecks } from "../../../core/checks/check.ts";
 import { differingPaths } from "../../../core/checks/drift.ts";
 import type { MaskedText } from "../../../core/checks/masked-text.ts";
+import type { CheckResult } from "../../../core/checks/verification.ts";
 import { hasWrites } from "../../../core/checks/writes.ts";
 import type { Change } from "../../../core/plan/plan.ts";
-import type { Text } from "../../../core/text/text.ts";
+import { md, type Text } from "../../../core/text/text.ts";
 import type { ClusterRef } from "../plan/cluster.ts";
 import { groupType } from "../plan/groups/changes.ts";
 import { accessSettleMs, checkAccess } from "./catalog/access.ts";
@@ -36,6 +37,13 @@ const checks = {
   access: checkAccess,
 };
 
+/** These checks are promised only with a binding. Without one, the fresh plan is the proof, as for any other provider. */
+const unread: CheckResult = {
+  check: "binding",
+  state: "skipped",
+  text: md`Node groups and access were not read from AWS by leadline itself: the operator gave this root no ${"aws"} binding.`,
+};
+
 export const awsChecks: CloudChecks<AwsExpectation, AwsSeen> = {
   schema: expectationSchema,
   ownsCall: (call) => placeOf(call).account !== undefined,
@@ -58,11 +66,12 @@ export const awsChecks: CloudChecks<AwsExpectation, AwsSeen> = {
   merge: mergeAws,
   judge(expectation, observed, common) {
     const facts = factsOf({ ...common, expectation, observed });
+    const isUnread = observed.isUnbound && needsReading(expectation);
     return {
-      results: runChecks(checks, facts),
+      results: isUnread ? [unread] : runChecks(checks, facts),
       reach: runChecks({ reach: checkReach }, facts),
-      pools: poolRows(facts),
-      isIdle: !needsReading(expectation) && !hasWrites(expectation.reach),
+      pools: isUnread ? [] : poolRows(facts),
+      isIdle: (observed.isUnbound ?? !needsReading(expectation)) && !hasWrites(expectation.reach),
     };
   },
 };

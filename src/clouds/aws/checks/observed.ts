@@ -10,6 +10,8 @@ export type AwsSeen = LookTimes & {
   access: Record<string, Reading<string[]>>;
   /** The ARNs of the roles that leadline plans and applies as. */
   ownRoles?: readonly string[];
+  /** The root has no `aws` binding, so nothing was read. Its provider has keys of its own. */
+  isUnbound?: true;
 };
 
 /** A health issue, or why a launch failed, which has no code. */

@@ -386,11 +386,25 @@ describe("what cannot be read is never taken for gone", () => {
     if (!answer) expect(aws.calls.filter(({ action }) => !action.startsWith("sts:"))).toEqual([]);
   });
 
-  test("no binding", async () => {
-    expect(await verifyAws(undefined, [destroyed("blue")])).toMatchObject({
-      outcome: "unverified",
-      text: expect.stringContaining("no AWS identity"),
+  test.each([
+    { name: "is clean", fresh: [], outcome: "verified" },
+    { name: "still has the change", fresh: [destroyed("blue")], outcome: "failed" },
+    { name: "was not made", fresh: null, outcome: "unverified" },
+  ])("without a binding it says so, and goes by a fresh plan that $name", async ({ fresh, outcome }) => {
+    const resources = [{ address: "aws_eks_node_group.blue", action: "delete", state: "done" }];
+    const apply = { state: "applied", resources, calls: [], warnings: [], startedAt: 0, endedAt: 1 };
+    expect(await verifyAws(undefined, [destroyed("blue")], { fresh, apply })).toMatchObject({
+      outcome,
+      text: expect.stringContaining(
+        "not read from AWS by leadline itself: the operator gave this root no `aws` binding",
+      ),
     });
+  });
+
+  test("without a binding, a scheduled check finds no drift in groups that it does not read", async () => {
+    const expectation = standingExpectation(planOf([kept("blue")]));
+    const { results } = await verifyAws(undefined, [], { expectation, fresh: null });
+    expect(new Set(results.map(({ state }) => state))).toEqual(new Set(["skipped"]));
   });
 
   test("throttling is tried again", async () => {
