@@ -139,6 +139,10 @@ export const repoSchema = z.strictObject({
   steps: z.array(step).max(maxSteps).default([]).describe("Commands that check each planned root, in the sandbox."),
   pools: pools.prefault({}).describe("What happens to node pools."),
   drift: drift.prefault({}).describe("Scheduled checks for drift."),
+  automerge: z
+    .literal([false, "merge", "squash", "rebase"])
+    .default(false)
+    .describe("How to merge a PR once it is applied and verified. The App then needs the permission contents: write."),
   atlantis_commands: z.boolean().default(false).describe("Also obey atlantis plan, apply and unlock."),
 });
 

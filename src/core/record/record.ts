@@ -92,6 +92,8 @@ const appliedSchema = z.object({
   isUnlocked: z.boolean(),
   /** The state lock that a dead run of ours left behind. */
   stateLockId: z.string().optional(),
+  /** One of the PR's applies here was covered only by `/approve follow-ups`. */
+  ranOnFollowUp: z.boolean().optional(),
   /** By all of the PR's applies here, in order. */
   made: z.array(madeChangeSchema).optional(),
   /** What could help, when the root had this plan. */
