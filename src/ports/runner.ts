@@ -30,6 +30,8 @@ export type PlanRequest = {
   lockFile?: string;
   /** Addresses for `-target`. */
   targets?: string[];
+  /** Addresses for `-replace`. */
+  replace?: string[];
   /** Extra files, by path in the tree. They are part of the saved plan. */
   overrides?: Record<string, string>;
 };

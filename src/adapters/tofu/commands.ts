@@ -3,7 +3,12 @@ import { supports } from "./engine.ts";
 
 type Variables = Pick<Root, "varFiles" | "vars" | "varsAt">;
 
-type PlanScope = { targets?: readonly string[]; providers: readonly string[]; patient: readonly string[] };
+type PlanScope = {
+  targets?: readonly string[];
+  replace?: readonly string[];
+  providers: readonly string[];
+  patient: readonly string[];
+};
 
 /** These call no API, so like the `patient` ones they tolerate a burst of reads. */
 const offline = ["archive", "local", "null", "random", "time", "tls"];
@@ -23,10 +28,17 @@ export function workspaceCommand(engine: Engine, root: Root, action: "select" | 
   return ["workspace", action, "-no-color", ...tofuVariables(engine, root), "--", root.workspace];
 }
 
-export function planCommand(root: Root, planFile: string, { targets = [], providers, patient }: PlanScope): string[] {
+export function planCommand(
+  root: Root,
+  planFile: string,
+  { targets = [], replace = [], providers, patient }: PlanScope,
+): string[] {
   const toleratesBursts = (address: string): boolean =>
     [...offline, ...patient].some((name) => address.endsWith(`/hashicorp/${name}`));
-  const targeting = targets.map((address) => `-target=${address}`);
+  const targeting = [
+    ...targets.map((address) => `-target=${address}`),
+    ...replace.map((address) => `-replace=${address}`),
+  ];
   const pace = providers.every(toleratesBursts) ? ["-parallelism=32"] : [];
   return [
     "plan",

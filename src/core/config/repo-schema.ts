@@ -92,6 +92,10 @@ const trusted = z.strictObject({
 const approval = z.strictObject({
   count: z.int().min(1).default(1).describe("How many approvers each changed path needs."),
   allow_author: z.boolean().default(false).describe("Whether the PR's author may be one of them."),
+  follow_ups: z
+    .boolean()
+    .default(false)
+    .describe("Whether /approve follow-ups also covers the author's small fixes for 24 hours."),
   skip_collaborators: z
     .boolean()
     .default(false)

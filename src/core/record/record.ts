@@ -90,6 +90,8 @@ const appliedSchema = z.object({
   /** The run that last applied or verified it. */
   runId: z.string(),
   isUnlocked: z.boolean(),
+  /** The keys of the changes whose object the last apply began to create, and could not finish. */
+  halfMade: strings.optional(),
   /** The state lock that a dead run of ours left behind. */
   stateLockId: z.string().optional(),
   /** One of the PR's applies here was covered only by `/approve follow-ups`. */
@@ -123,6 +125,8 @@ const rootRecordSchema = z.object({
   isAutomatic: z.boolean(),
   /** The head for which someone named it although the change does not reach it. */
   namedAt: z.string().optional(),
+  /** The addresses that `/plan --replace` named, each until it is applied. */
+  replacing: strings.optional(),
   lastPlanTry: planTrySchema.optional(),
   /** The last plan that worked. */
   plan: planRecordSchema.optional(),

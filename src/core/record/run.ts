@@ -95,6 +95,7 @@ export const runRootSchema = z.object({
   ]),
   planId: z.string().optional(),
   approvers: strings.optional(),
+  followUp: textSchema.optional(),
   report: rootReportSchema.optional(),
   /** Masked, and only in the run that made it. */
   planText: z.string().optional(),
@@ -120,6 +121,8 @@ export const attemptSchema = z.object({
   rootName: z.string(),
   planId: z.string(),
   approvers: strings,
+  /** Set if it runs on `/approve follow-ups`: how its plan differs from the approved one. */
+  followUp: textSchema.optional(),
   startedAt: z.number(),
   /** By the database's clock. By then the runner has stopped itself, so another machine may take the run over. */
   endsBy: z.number(),

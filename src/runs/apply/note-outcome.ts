@@ -77,6 +77,7 @@ export async function noteOutcome(
       planId: attempt.planId,
       runId: job.run.id,
       isUnlocked: false,
+      ranOnFollowUp: entry.applied?.ranOnFollowUp || attempt.followUp !== undefined || undefined,
       made: madeSoFar(entry, done),
       // An apply that failed may have failed on the lock that an earlier one left.
       stateLockId: outcome.stateLockId ?? (outcome.state === "applied" ? undefined : entry.applied?.stateLockId),

@@ -17,7 +17,7 @@ test.each([{}, { [file]: "" }, { [file]: "# nothing yet\n" }])(
       ignore: [],
       autoplan: true,
       trusted: { writers: true, org_members: false, teams: [], apps: [] },
-      approval: { count: 1, allow_author: false, skip_collaborators: false },
+      approval: { count: 1, allow_author: false, follow_ups: false, skip_collaborators: false },
       companions: { require_approval: true },
       checklist: [],
       policies: [],
