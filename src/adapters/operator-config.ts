@@ -1,7 +1,7 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Environment } from "../core/config/environment.ts";
-import { checkVariables } from "../core/egress/operator-checks.ts";
+import { checkPosts, checkVariables } from "../core/egress/operator-checks.ts";
 import { type OperatorConfig, operatorSchemaFor } from "../core/config/operator.ts";
 import { parseYamlFile } from "../core/config/yaml.ts";
 import { md, prose } from "../core/text/text.ts";
@@ -23,6 +23,7 @@ export async function loadOperatorConfig(env: Environment, clouds: readonly Clou
   });
   const operator = parseYamlFile(bytes, { file, schema });
   checkVariables(operator, { file, env }, clouds);
+  checkPosts(operator, file);
 
   const engines = operator.engines.map((path) => resolve(dirname(file), path));
   for (const engine of engines) {

@@ -46,6 +46,12 @@ test("paths are relative to the file, and times may be fractions", async () => {
 
 test.each([
   { yaml: binding("type: gcp, project: [a]"), want: /line 2: .*project` is not a known key. Did you mean `projects`/ },
+  { yaml: binding("type: env, read_posts: ['*.okta.com/token']"), want: /must be one host and one path/ },
+  { yaml: binding("type: env, read_posts: [a.example/oauth/*]"), want: /must be one host and one path/ },
+  { yaml: binding("type: env, read_posts: ['https://a.example/token']"), want: /must be one host and one path/ },
+  { yaml: binding("type: env, read_posts: [a.example/v2/graphql.json]"), want: /belongs under graphql_posts/ },
+  { yaml: binding("type: env, read_posts: [a.example/token]"), want: /Add `a.example` to that binding's `hosts`/ },
+  { yaml: "engine_mirrors: { tofu: { url: 'https://me:canary@a.example' } }", want: /must have no user, password/ },
   { yaml: binding("type: azure"), want: /must be one of gcp, aws, env/ },
   { yaml: binding("type: aws, plan_as: planner"), want: /plan_as` must be a role's ARN/ },
   {

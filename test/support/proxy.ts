@@ -14,8 +14,9 @@ import { startGoogle } from "./google.ts";
 export const grantee = { repo: "acme/infra", rootDir: "gcp", appOwner: "acme" };
 
 /** The grant of a root that uses the Google provider, under one `gcp` binding with these keys. */
-export function grantWith({ phase = "plan", binding = {}, hosts = [], state, ...use } = {}) {
-  const credentials = [{ type: "gcp", repos: ["acme/infra"], ...binding }];
+export function grantWith({ phase = "plan", binding = {}, hosts = [], posts = [], state, ...use } = {}) {
+  const named = posts.map((keys) => ({ type: "env", repos: ["acme/infra"], ...keys }));
+  const credentials = [{ type: "gcp", repos: ["acme/infra"], ...binding }, ...named];
   const operator = operatorSchema.parse({ credentials, allow_hosts: hosts });
   const backend = state && { type: "gcs", config: state };
   return grantFor(operator, grantee, { phase, providers: ["hashicorp/google"], env: {}, backend, ...use });

@@ -19,6 +19,13 @@ export function parseHostRule(entry: string): HostRule | undefined {
   return { ...parts, coversSubdomains };
 }
 
+/** Reads `HOST[:PORT]/PATH`, which names one place exactly. */
+export function parsePlace(entry: string): (Endpoint & { path: string }) | undefined {
+  const [, authority = "", path = ""] = /^([^/]+)(\/(?!\/)[!-~]*)$/.exec(entry) ?? [];
+  const endpoint = parseEndpoint(authority, 443);
+  return endpoint && !/[*?#]/.test(path) ? { ...endpoint, path } : undefined;
+}
+
 /** The entries that cover this endpoint. One without a port covers HTTPS's port alone. */
 export function rulesFor(entries: readonly string[], { host, port }: Endpoint): HostRule[] {
   return entries

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { parseHostRule } from "./hosts.ts";
 import { stepName } from "./repo-schema.ts";
+import { parseHostRule, parsePlace } from "./hosts.ts";
 
 export type OperatorConfig = z.output<ReturnType<typeof operatorSchemaFor>>;
 export type Limits = OperatorConfig["limits"];
@@ -39,6 +39,13 @@ const host = z
   .refine(
     (entry) => parseHostRule(entry) !== undefined,
     "must be a host, with or without a port, and have no scheme or path",
+  );
+
+const postPlace = z
+  .string()
+  .refine(
+    (entry) => parsePlace(entry) !== undefined,
+    "must be one host and one path, such as login.example.com/oauth/token, with no scheme, wildcard or query",
   );
 
 const variableName = z.string().regex(/^[A-Za-z_][\w-]*$/, "must be the name of a variable, not its value");
@@ -80,6 +87,24 @@ const envBinding = z.strictObject({
     .describe("For init and plan: each sandbox variable, and the server variable that holds its value."),
   apply: z.record(variableName, variableName).optional().describe("The same for applies. Default: as in plan."),
   hosts: z.array(host).default([]).describe("The hosts that these roots may reach. During a plan only reads pass."),
+  read_posts: z
+    .array(
+      postPlace.refine((entry) => !/\/.*graphql/i.test(entry), "belongs under graphql_posts, which bars mutations"),
+    )
+    .optional()
+    .describe("POSTs to those hosts that only sign in or read, as HOST/PATH. A plan may send them, with any body."),
+  graphql_posts: z
+    .array(postPlace)
+    .optional()
+    .describe("GraphQL endpoints of those hosts, as HOST/PATH. A plan may send them queries, and no mutation."),
+});
+
+const engineMirror = z.strictObject({
+  url: z
+    .url({ protocol: /^https?$/, error: "must be an http or https address" })
+    .regex(/^[^@?#]*$/, "must have no user, password or query")
+    .describe("Takes the place of the maker's address. What lies below it is laid out as the maker's releases are."),
+  key: text.optional().describe("A file with the OpenPGP public key that signs its sums. Default: the maker's key."),
 });
 
 /** A week at most, well within what a timer can hold. */
@@ -128,6 +153,17 @@ export const operatorSchemaFor = (clouds: readonly CloudSettings[]) =>
         .describe("Hosts that every sandbox may reach, without credentials. During a plan only reads pass."),
       engines: z.array(text).default([]).describe("Paths of more tofu or terraform executables."),
       programs: z.array(text).default([]).describe("Paths of executables that steps find on their PATH."),
+      engine_downloads: z
+        .boolean()
+        .default(false)
+        .describe(
+          "Download the exact OpenTofu, Terraform or Terragrunt version that a root pins, if it is not installed.",
+        ),
+      engine_mirrors: z
+        .strictObject({ tofu: engineMirror, terraform: engineMirror, terragrunt: engineMirror })
+        .partial()
+        .optional()
+        .describe("Where to download each from, instead of its maker."),
       mirror: text.optional().describe("A folder of providers, laid out as tofu's filesystem mirror, for offline use."),
       limits: limits.prefault({}).describe("What a run may use."),
     })

@@ -17,6 +17,8 @@ export type SandboxGrant = Omit<RootUse, "env"> & {
   /** To be set in the sandbox. */
   variables: Record<string, string>;
   hosts: string[];
+  /** The POSTs that its bindings name as reads. */
+  posts?: Pick<EnvBinding, "read_posts" | "graphql_posts">[];
 };
 
 export type RootUse = {
@@ -54,6 +56,7 @@ export function grantFor(operator: OperatorConfig, grantee: Grantee, use: RootUs
     // The first binding that sets a variable wins.
     variables: Object.fromEntries(bindings.toReversed().flatMap((binding) => variablesOf(binding, use))),
     hosts: [...operator.allow_hosts, ...bindings.flatMap((binding) => binding.hosts)],
+    posts: bindings,
   };
 }
 

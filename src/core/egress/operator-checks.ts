@@ -2,6 +2,7 @@ import { envBindings } from "./grant.ts";
 import { join, md, own } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import type { Environment } from "../config/environment.ts";
+import { authorityOf, parsePlace, rulesFor } from "../config/hosts.ts";
 import { type CloudSettings, cloudsInUse, type OperatorConfig } from "../config/operator.ts";
 import { sandboxVariables } from "../config/variables.ts";
 
@@ -39,6 +40,19 @@ export function checkVariables(
     if (!Object.hasOwn(env, source) || !env[source]) {
       throw new UserError(md`${file} takes ${name} from the server's variable ${source}, which is not set.`, {
         next: md`Set that variable, or remove it from the binding.`,
+      });
+    }
+  }
+}
+
+/** Throws at the first POST that a binding names and that its roots could not send, since its host is not listed. */
+export function checkPosts(operator: OperatorConfig, file: string): void {
+  for (const { hosts, read_posts = [], graphql_posts = [] } of envBindings(operator)) {
+    for (const entry of [...read_posts, ...graphql_posts]) {
+      const place = parsePlace(entry);
+      if (!place || rulesFor([...hosts, ...operator.allow_hosts], place).length > 0) continue;
+      throw new UserError(md`${file} names the POST ${entry} in a binding that may not reach its host.`, {
+        next: md`Add ${authorityOf(place)} to that binding's ${"hosts"}.`,
       });
     }
   }

@@ -1,6 +1,11 @@
 import { z } from "zod";
 import { type Call, hasSafeMethod } from "./call.ts";
+import type { SandboxGrant } from "./grant.ts";
+import { authorityOf, parsePlace } from "../config/hosts.ts";
 import { parseJson } from "../text/json.ts";
+
+type NamedPosts = SandboxGrant["posts"];
+type PostKey = "read_posts" | "graphql_posts";
 
 /** No id or extension, by which a server could look up an operation that the body does not show. */
 const graphqlRequest = z.strictObject({
@@ -10,14 +15,38 @@ const graphqlRequest = z.strictObject({
 });
 
 /** Whether a call to a host that no broker takes only reads. Its method decides, but for protocols that read by POST. */
-export function isOtherRead(call: Call, body = ""): boolean {
+export function isOtherRead(call: Call, body = "", named?: NamedPosts): boolean {
+  if (isNamed(call, named, "read_posts")) return true;
   if (call.origin.host.endsWith(".amazonaws.com")) return isAwsRead(call, body);
-  return hasSafeMethod(call) || (postsGraphql(call) && isGraphqlQuery(body));
+  return hasSafeMethod(call) || (postsGraphql(call, named) && isGraphqlQuery(body));
 }
 
-export function postsGraphql({ method, target, headers }: Call): boolean {
+/** A query string could hold another operation than the body. */
+export function postsGraphql(call: Call, named?: NamedPosts): boolean {
+  const { method, target, path, headers } = call;
   const isJson = /^application\/json(; ?charset=utf-8)?$/i.test(String(headers["content-type"]));
-  return method === "POST" && isJson && /^(\/(api|v\d+))*\/graphql$/.test(target);
+  const isEndpoint = /^(\/(api|v\d+))*\/graphql$/.test(path) || isNamed(call, named, "graphql_posts");
+  return method === "POST" && isJson && isEndpoint && target === path;
+}
+
+/** The key of a binding that could name this POST as a read. Undefined where it was judged by its body already. */
+export function keyToName(call: Call, named: NamedPosts): PostKey | undefined {
+  const isJudged = isNamed(call, named, "graphql_posts") || call.origin.host.endsWith(".amazonaws.com");
+  if (call.method !== "POST" || isJudged || postsGraphql(call) || !parsePlace(placeOf(call))) return undefined;
+  if (!/graphql|\bgql\b/i.test(call.path)) return "read_posts";
+  return postsGraphql(call, [{ graphql_posts: [placeOf(call)] }]) ? "graphql_posts" : undefined;
+}
+
+/** As a binding names it. */
+export function placeOf({ origin, path }: Call): string {
+  return `${authorityOf(origin)}${path}`;
+}
+
+function isNamed({ method, origin, path }: Call, named: NamedPosts, key: PostKey): boolean {
+  const places = (named ?? []).flatMap((binding) => binding[key] ?? []).map(parsePlace);
+  return (
+    method === "POST" && places.some((at) => at?.host === origin.host && at.port === origin.port && at.path === path)
+  );
 }
 
 /** Whose repository a git fetch reads. Undefined for any other call, a push included. */

@@ -1,7 +1,7 @@
 import { type Call, hasSafeMethod, type Origin, type Refusal, splitUrl } from "./call.ts";
 import type { GitToken, SandboxGrant } from "./grant.ts";
 import { authorityOf, type Endpoint, isAddress, rulesFor } from "../config/hosts.ts";
-import { gitFetchOwner, isOtherRead, postsGitFetch, postsGraphql } from "./other-reads.ts";
+import { gitFetchOwner, isOtherRead, keyToName, placeOf, postsGitFetch, postsGraphql } from "./other-reads.ts";
 
 /** A job's grant, and what its proxy has seen so far. */
 export type ProxyState = {
@@ -62,7 +62,7 @@ export function judgeConnection(
 export function needsBody({ grant }: ProxyState, call: Call): boolean {
   if (hasSafeMethod(call)) return false;
 
-  return grant.phase !== "apply" && (call.target === "/" || postsGraphql(call));
+  return grant.phase !== "apply" && (call.target === "/" || postsGraphql(call, grant.posts));
 }
 
 /** For a call that no cloud's broker takes. `unbound` is the refusal for a host of a cloud's that is not listed. */
@@ -76,7 +76,7 @@ export function judgeCall(state: ProxyState, call: Call, body?: string, unbound?
     return { action: "pass", isWrite: false, isOperators: true, gitToken: token };
   }
 
-  const isWrite = !isOtherRead(call, body) && !(isInit && postsGitFetch(call));
+  const isWrite = !isOtherRead(call, body, grant.posts) && !(isInit && postsGitFetch(call));
   const rules = rulesAt(state, call.origin);
   // The Kubernetes provider plans by dry-run writes.
   const isDryRun = call.query.getAll("dryRun").join() === "All" && rulesFor(clusters, call.origin).length > 0;
@@ -86,7 +86,15 @@ export function judgeCall(state: ProxyState, call: Call, body?: string, unbound?
     // Listing the host would not let a write through.
     return { action: "refuse", refusal: unbound ?? (isTooEarly ? onlyReads : unlisted(call.origin)), isWrite };
   }
-  return isTooEarly ? { action: "refuse", refusal: onlyReads, isWrite } : { action: "pass", isWrite };
+  return isTooEarly ? { action: "refuse", refusal: earlyWrite(state, call), isWrite } : { action: "pass", isWrite };
+}
+
+/** Only the operator can tell a POST that signs in or reads from one that writes. */
+function earlyWrite({ grant, clusters }: ProxyState, call: Call): Refusal {
+  const key = rulesFor(clusters, call.origin).length === 0 && keyToName(call, grant.posts);
+  if (!key) return onlyReads;
+  const advice = `If this POST only signs in or reads, the operator can add ${placeOf(call)} to an env binding's ${key}`;
+  return { reason: `${onlyReads.reason}. ${advice}` };
 }
 
 function rulesAt(state: ProxyState, endpoint: Endpoint): ReturnType<typeof rulesFor> {

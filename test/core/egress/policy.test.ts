@@ -290,3 +290,47 @@ test.each([
   );
   expect(verdict.setting ?? verdict).toBe(want);
 });
+
+describe("POSTs that a binding names", () => {
+  const hosts = ["id.example.com", "id.example.com:8443", "api.example.com"];
+  const posts = [{ read_posts: ["ID.example.com/oauth/token"], graphql_posts: ["api.example.com/admin/graphql.json"] }];
+  const headers = { "content-type": "application/json" };
+  const query = { query: "{ shop { name } }" };
+  const verdict = (line, body?, grant = {}) => verdictOn(line, { headers, body, grant: { hosts, posts, ...grant } });
+
+  test.each([
+    { line: "POST id.example.com/oauth/token" },
+    { line: "POST id.example.com/oauth/token?grant_type=client_credentials" },
+    { line: "POST id.example.com/oauth/token", phase: "init" },
+    { line: "POST id.example.com/oauth/token", phase: "apply" },
+    { line: "POST api.example.com/admin/graphql.json", body: query },
+  ])("$line is a read", ({ line, body, phase = "plan" }) => {
+    expect(verdict(line, body, { phase })).toEqual({ action: "pass", isWrite: false });
+  });
+
+  test.each([
+    { line: "PUT id.example.com/oauth/token" },
+    { line: "POST api.example.com/admin/graphql.json", body: { query: "mutation { close }" } },
+    { line: "POST api.example.com/admin/graphql.json?query=mutation", body: query },
+    { line: "POST api.example.com/graphql", body: { query: "mutation { close }" } },
+  ])("$line stays a write, and no entry is advised", ({ line, body }) => {
+    expect(verdict(line, body).refusal).toEqual({ reason: "a plan may only read" });
+  });
+
+  test.each([
+    ["id.example.com/oauth/token/revoke", "read_posts"],
+    ["id.example.com/oauth/Token", "read_posts"],
+    ["id.example.com:8443/oauth/token", "read_posts"],
+    ["api.example.com/oauth/token", "read_posts"],
+    ["api.example.com/store/graphql.json", "graphql_posts"],
+  ])("%s is refused with the entry for %s that lets it pass", (place, key) => {
+    expect(verdict(`POST ${place}`, query).refusal.reason).toBe(
+      `a plan may only read. If this POST only signs in or reads, the operator can add ${place} to an env binding's ${key}`,
+    );
+    expect(verdict(`POST ${place}`, query, { posts: [{ [key]: [place] }] }).action).toBe("pass");
+  });
+
+  test("naming one opens no host", () => {
+    expect(verdict("POST id.example.com/oauth/token", query, { hosts: [] }).refusal.setting).toBe("allow_hosts");
+  });
+});
