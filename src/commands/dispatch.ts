@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { textSchema } from "../core/text/schema.ts";
 import { hasBegunApplying, type Request } from "../core/record/run.ts";
+import { nounOf } from "../core/model/pull.ts";
 import { noAccess } from "../core/owners/access.ts";
 import { errorReply, refusal } from "../core/report/reply.ts";
 import { trustedText } from "../core/report/statuses.ts";
@@ -13,6 +14,7 @@ import { isTrusted, lacksOnlyAccess, noteCancellers } from "../runs/trust.ts";
 import type { CommandSpec } from "./command.ts";
 import { commands } from "./index.ts";
 import { stoppersOf } from "../runs/pull/context.ts";
+import { requireRepairable } from "../runs/pull/drift-issue.ts";
 import { readPull, snapshotPull } from "../runs/pull/load.ts";
 
 type CommandRequest = Extract<Request, { kind: "command" }>;
@@ -41,12 +43,13 @@ export async function runCommand(job: Job, request: CommandRequest): Promise<Eff
   const pull = await readPull(job);
   const mustBePlannable = spec.needs === "plannable pull";
   if (mustBePlannable && pull.state === "closed")
-    throw new UserError(md`This PR is closed.`, { next: md`Reopen it first.` });
+    throw new UserError(md`This ${nounOf(pull)} is closed.`, { next: md`Reopen it first.` });
   const pr = await snapshotPull(job, pull);
   if (spec.who !== "anyone") {
     await requireTrust(spec, request, pr.rules);
     if (!ask.by.isBot) await noteCancellers(job, [ask.by.login]);
   }
+  if (mustBePlannable) requireRepairable(pr);
   const stoppers = mustBePlannable ? stoppersOf(pr) : [];
   if (stoppers.length > 0) return replied(job, errorReply(md`This PR cannot be planned`, stoppers), "failed");
   if (mustBePlannable && !pr.isManaged) {

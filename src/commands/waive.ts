@@ -47,7 +47,11 @@ function parse({ rest, refuse }: Typed): z.infer<typeof args> {
 }
 
 async function run(job: Job, pr: PullContext, command: z.infer<typeof args>, ask: Ask): Promise<Effects> {
-  const { head } = pr.record;
+  const { head, repair } = pr.record;
+  if (repair) {
+    const next = md`To keep what the cloud has, change the code in a PR. This issue closes once the two agree.`;
+    throw new UserError(md`A drift issue holds up no merge, so there is nothing to waive.`, { next });
+  }
   const named = entriesToWaive(pr, command.root);
   if (!(await wasThereWhenAsked(job, pr, ask))) {
     const next = md`Read it, then comment ${"/waive"} again.`;

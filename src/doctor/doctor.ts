@@ -1,3 +1,4 @@
+import { isDriftChecked } from "../core/report/drift.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
 import { readRepoConfig } from "../adapters/repo-files/config.ts";
 import type { StoreLocation } from "../adapters/store/store.ts";
@@ -100,7 +101,7 @@ async function examineAppFor(
   { env, location }: Pick<Examination, "env" | "location">,
 ): Promise<Diagnosis[]> {
   const config = examined && (await readRepoConfig(examined.tree).catch(() => undefined));
-  const checksDrift = config?.drift.schedule !== undefined;
+  const checksDrift = config !== undefined && isDriftChecked(config);
   return examineApp(github, {
     repo: examined?.name,
     checksDrift,

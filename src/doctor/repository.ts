@@ -12,7 +12,7 @@ import type { Engine } from "../core/model/root.ts";
 import type { Tree } from "../core/model/tree.ts";
 import { checkOwnersEdits } from "../core/owners/edits.ts";
 import { type Ownership, readOwnership } from "../core/owners/ownership.ts";
-import { issuesOff } from "../core/report/drift.ts";
+import { isDriftChecked, issuesOff } from "../core/report/drift.ts";
 import type { Discovery } from "../core/roots/discovery.ts";
 import { follow } from "../core/roots/symlinks.ts";
 import { isModuleFile, isVarFile } from "../core/paths/file-kinds.ts";
@@ -79,8 +79,8 @@ async function examinePolicies(tree: Tree, { policies }: RepoConfig): Promise<Di
   );
 }
 
-async function examineDrift({ drift }: RepoConfig, repo: ForgeRepo | undefined): Promise<Diagnosis[]> {
-  if (drift.schedule === undefined) return [];
+async function examineDrift(config: RepoConfig, repo: ForgeRepo | undefined): Promise<Diagnosis[]> {
+  if (!isDriftChecked(config)) return [];
   // Why the App cannot read the repository has been told.
   const repository = await repo?.info().catch(() => undefined);
   if (!repository)

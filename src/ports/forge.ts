@@ -37,7 +37,15 @@ export type LabelEvent = { action: "labeled" | "unlabeled"; label: string; by: P
 /** A revision that someone removed from the history has an empty body. */
 export type Description = { at: ForgeTime; body: string };
 
-export type Issue = { number: number; title: string; body: string; url: string };
+export type Issue = {
+  number: number;
+  isOpen: boolean;
+  title: string;
+  body: string;
+  labels: string[];
+  url: string;
+  updatedAt: ForgeTime;
+};
 
 export type Permission = "admin" | "write" | "read" | "none";
 
@@ -89,6 +97,8 @@ export type ForgeRepo = {
   /** `team` is `org/slug`, or a slug in this repository's organisation. An unknown team has no members. */
   isTeamMember(team: string, login: string): Promise<boolean>;
   teamMembers(team: string): Promise<string[]>;
+  /** Undefined once it is deleted, or moved to another repository. */
+  issue(number: number): Promise<Issue | undefined>;
   openIssuesByApp(): Promise<Issue[]>;
   createIssue(issue: { title: string; body: string }): Promise<Issue>;
   updateIssue(number: number, change: { title?: string; body?: string; state?: "open" | "closed" }): Promise<void>;
@@ -109,6 +119,8 @@ export type RepoEvent = { repository: Repository } & (
       ref: PullRef;
       comment: Comment;
       sender: Person;
+      /** `ref` is then no PR. */
+      isOnIssue?: boolean;
     }
   | { kind: "line comment"; action: "created" | "edited" | "deleted"; ref: PullRef; comment: LineComment }
   | { kind: "merge group"; action: "made" | "ended"; group: MergeGroup }

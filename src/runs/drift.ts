@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { discoverRoots } from "../adapters/repo-files/discover.ts";
+import { openDriftIssuesOf } from "../adapters/store/drift-issues.ts";
 import { locksAt } from "../adapters/store/locks.ts";
 import { standingExpectation } from "../core/checks/expectation.ts";
 import { judgeVerification } from "../core/checks/judge.ts";
@@ -7,22 +8,28 @@ import { ForgeError } from "../core/model/forge-error.ts";
 import { isHeld } from "../core/model/lock.ts";
 import type { Root } from "../core/model/root.ts";
 import { hasChangedSince } from "../core/record/reconcile.ts";
-import type { RunRoot } from "../core/record/run.ts";
-import { driftIssue, isDriftIssue, isIssueOf, issuesOff } from "../core/report/drift.ts";
+import type { Request, RunRoot } from "../core/record/run.ts";
+import { isDriftChecked, issuesOff } from "../core/report/drift.ts";
+import { whoseMark, whoseNotes } from "../core/report/plan-notes.ts";
 import { md } from "../core/text/text.ts";
-import type { Issue } from "../ports/forge.ts";
 import { type Checkout, checkOut, cloudsOf } from "./checkout/checkout.ts";
+import { type Checked, keepIssues } from "./drift-issues.ts";
 import { requireOwnRepo } from "./identity.ts";
 import type { Effects, Job } from "./job.ts";
 import { makePlan, type PlanResult, summaryOf } from "./plan/make-plan.ts";
-import { loadRules, type RepoRules } from "./rules.ts";
+import { inheritedChanges } from "./plan/whose.ts";
+import { loadRules } from "./rules.ts";
 import { observeClouds } from "./verify/observe.ts";
 
 /** Plans and verifies the default branch, and keeps one issue open for each root that has drifted. */
-export async function checkDrift(job: Job, names: readonly string[] | undefined): Promise<Effects> {
+export async function checkDrift(job: Job, request: Extract<Request, { kind: "drift" }>): Promise<Effects> {
   const repository = await requireOwnRepo(job, await job.forge.repo(job.run.ref.repo).info());
   const { rules } = await loadRules(job, repository);
-  if (rules.config.drift.schedule === undefined) return {};
+  const isOn = isDriftChecked(rules.config);
+  const reported = (await openDriftIssuesOf(job.store.db, repository.name)).map(({ root }) => root);
+  // An issue that is left from when checks were on is still followed to its end.
+  const names = isOn ? request.roots : (request.roots ?? []).filter((name) => reported.includes(name));
+  if (rules.configError || (!isOn && names?.length === 0)) return {};
   const options = { baseBranch: rules.repository.defaultBranch };
   const discovery = await discoverRoots(await rules.mirror.tree(rules.commit), rules.config, options);
   const roots = discovery.roots.filter(
@@ -37,11 +44,12 @@ export async function checkDrift(job: Job, names: readonly string[] | undefined)
   const limit = pLimit(job.operator.limits.parallel_roots);
   const checks = roots.map((root) => limit(() => checkRoot(job, checkout, root)));
   await Promise.allSettled(checks);
-  const results = await Promise.all(checks);
+  const checked = await Promise.all(checks);
+  const results = checked.map(({ result }) => result);
   job.signal.throwIfAborted();
 
   try {
-    await keepIssues(rules, discovery.roots, results);
+    await keepIssues(job, rules, { allRoots: discovery.roots, checked, mergedUnapplied: request.mergedUnapplied });
   } catch (error) {
     // They may have been switched off while the roots were planned. A deleted issue gives 410 too.
     const isGone = error instanceof ForgeError && error.status === 410;
@@ -60,29 +68,37 @@ function unreported(job: Job, roots: RunRoot[]): Effects {
   return { run: { roots, outcome: "failed", remarks } };
 }
 
-async function checkRoot(job: Job, checkout: Checkout, root: Root): Promise<RunRoot> {
+async function checkRoot(job: Job, checkout: Checkout, root: Root): Promise<Checked> {
   const { name } = root;
+  const skipped: Checked = { result: { name, outcome: "skipped" } };
   const made = await makePlan(job, checkout, root, { signal: job.signal });
   // Where the state lives is known only after init.
-  if (await wasLocked(job, made)) return { name, outcome: "skipped" };
-  if (made.state === "failed") return { name, outcome: "failed", report: { name, state: "failed", error: made.error } };
+  if (await wasLocked(job, made)) return skipped;
+  if (made.state === "failed") {
+    return { result: { name, outcome: "failed", report: { name, state: "failed", error: made.error } } };
+  }
   const { plan, stateLocation } = made;
-  if (stateLocation === undefined) return { name, outcome: "skipped" };
+  if (stateLocation === undefined) return skipped;
 
   const expectation = standingExpectation(job.clouds, plan);
   const clouds = await cloudsOf(job, checkout.source.rules, root);
   const waiting = { deadlineMs: job.operator.limits.verify_minutes * 60_000, signal: job.signal };
   const observed = await observeClouds(clouds, expectation, waiting);
   const verification = judgeVerification(clouds, { expectation, observed, drift: { state: "skipped" } });
-  const summary = await summaryOf(job, checkout.source, root, plan);
-  if (await wasLocked(job, made)) return { name, outcome: "skipped" };
+  const { ref } = job.run;
+  const baseBranch = checkout.source.rules.repository.defaultBranch;
+  const inherited = await inheritedChanges(job, { ref, state: "open", baseBranch }, name, made);
+  const marks = new Map(inherited.map((one) => [one.change, whoseMark(one)]));
+  const summary = await summaryOf(job, checkout.source, root, plan, undefined, { marks });
+  if (await wasLocked(job, made)) return skipped;
   const isClean =
     !summary.hasChanges && verification.results.every(({ state }) => state !== "failed" && state !== "unknown");
+  const report: RunRoot["report"] = { name, state: "planned", summary, notes: whoseNotes(inherited, plan) };
+  const lock = (await locksAt(job.store.db, [stateLocation])).get(stateLocation);
   return {
-    name,
-    outcome: isClean ? "clean" : "drifted",
-    report: { name, state: "planned", summary, notes: [] },
-    verification,
+    result: { name, outcome: isClean ? "clean" : "drifted", report, verification },
+    named: inherited.map(({ pull }) => pull),
+    abandoned: lock?.state === "abandoned" && lock.holder.repo === ref.repo ? lock.holder.number : undefined,
   };
 }
 
@@ -90,22 +106,4 @@ async function checkRoot(job: Job, checkout: Checkout, root: Root): Promise<RunR
 async function wasLocked(job: Job, { stateLocation, start }: PlanResult): Promise<boolean> {
   const [lock] = stateLocation === undefined ? [] : (await locksAt(job.store.db, [stateLocation])).values();
   return lock !== undefined && (hasChangedSince(lock, start) || isHeld(lock));
-}
-
-async function keepIssues(rules: RepoRules, allRoots: readonly Root[], results: readonly RunRoot[]): Promise<void> {
-  const issues = (await rules.repo.openIssuesByApp()).filter(({ body }) => isDriftIssue(body));
-  for (const result of results) {
-    const issue = issues.find(({ body }) => isIssueOf(body, result.name));
-    await keepIssue(rules, result, issue);
-  }
-  const orphans = issues.filter(({ body }) => !allRoots.some(({ name }) => isIssueOf(body, name)));
-  for (const { number } of orphans) await rules.repo.updateIssue(number, { state: "closed" });
-}
-
-async function keepIssue({ repo, repository }: RepoRules, result: RunRoot, issue: Issue | undefined): Promise<void> {
-  if (!result.report) return;
-  if (result.outcome === "clean") return issue && repo.updateIssue(issue.number, { state: "closed" });
-  const wanted = driftIssue({ ...result, report: result.report }, repository.defaultBranch);
-  if (!issue) await repo.createIssue(wanted);
-  else if (issue.body.trim() !== wanted.body.trim()) await repo.updateIssue(issue.number, wanted);
 }

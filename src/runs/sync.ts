@@ -1,25 +1,21 @@
 import { readHistory } from "../adapters/store/history.ts";
-import { heldLocks, locksAt } from "../adapters/store/locks.ts";
 import { readRecord } from "../adapters/store/pulls.ts";
-import { isSamePull, type Pull } from "../core/model/pull.ts";
-import { type PullRecord, type RootRecord, stateLocations } from "../core/record/record.ts";
-import { repoRun } from "../core/record/run.ts";
-import { outdate } from "../core/record/reconcile.ts";
+import type { PullRecord, RootRecord } from "../core/record/record.ts";
+import { outdate, withMergedEntries } from "../core/record/reconcile.ts";
 import { awaitingRepairPlan } from "../core/record/repair.ts";
-import { isGreen, standingOf } from "../core/record/standing.ts";
 import { errorReply } from "../core/report/reply.ts";
 import { digestOf } from "../core/text/digest.ts";
 import { md } from "../core/text/text.ts";
 import { requireOwnRepo } from "./identity.ts";
 import { combine, type Effects, Interrupted, type Job } from "./job.ts";
 import { planRoots } from "./plan/plan-roots.ts";
-import { lockEnds } from "./pull/locks.ts";
+import { endPull } from "./pull/ending.ts";
+import { passingLockEnds } from "./pull/locks.ts";
 import { isPushedByTrusted } from "./pull/pushes.ts";
 import { linkedFollowUps, settle } from "./pull/settle.ts";
 import { noteCancellers } from "./trust.ts";
-import { dropPlans } from "./vault.ts";
-import { type PullContext, stoppersOf } from "./pull/context.ts";
-import { snapshotPull } from "./pull/load.ts";
+import { changeOf, type PullContext, stoppersOf } from "./pull/context.ts";
+import { findPull, snapshotPull } from "./pull/load.ts";
 
 const dormantAfterMs = 30 * 86_400_000;
 
@@ -28,15 +24,19 @@ export async function sync(job: Job): Promise<Effects> {
   const { ref } = job.run;
   const stored = await readRecord(job.store.db, ref);
   const wasOpenedUnderUs = (await readHistory(job.store.db, ref)).snapshots.some(({ by }) => by);
-  const pull = await job.forge.repo(ref.repo).pull(ref.number, { isNew: wasOpenedUnderUs });
-  if (!pull) return {};
+  const pull = await findPull(job, { isNew: wasOpenedUnderUs });
+  // On a drift issue, nothing happens before a command.
+  if (!pull || (pull.repairs !== undefined && !stored)) return {};
   await requireOwnRepo(job, pull.repository);
   if (pull.state === "closed") return stored ? close(job, stored) : {};
   // A PR that was merged before leadline came is none of its business.
   if (pull.state === "merged" && !stored && !wasOpenedUnderUs) return {};
 
   const pr = await snapshotPull(job, pull);
-  return pull.state === "merged" ? merge(job, pr) : update(job, pr);
+  if (pull.state === "merged") return merge(job, pr);
+  const locks = await passingLockEnds(job, pr.record);
+  if (locks.length > 0) await job.commit({ locks });
+  return update(job, pr);
 }
 
 async function update(job: Job, pr: PullContext): Promise<Effects> {
@@ -92,33 +92,13 @@ function problemComment(pr: PullContext): Effects {
 async function merge(job: Job, pr: PullContext): Promise<Effects> {
   const repairs = dueRepairs(pr);
   const effects = repairs.length > 0 ? await planRoots(job, pr, repairs, "post") : await settle(job, pr);
-  const { roots, head } = effects.record ?? pr.record;
-  const unapplied = roots.filter((entry) => entry.isWaived || !isGreen(standingOf(entry, head)));
-  return combine(effects, await ending(job, pr.stored, "merged", unapplied));
+  const record = effects.record ?? pr.record;
+  return combine(effects, await endPull(job, pr.stored, record, withMergedEntries(record.roots, changeOf(pr))));
 }
 
 async function close(job: Job, stored: PullRecord): Promise<Effects> {
   // Its saved plans are dropped, and nothing tells it of locks, so it is planned again if it is reopened.
   const record: PullRecord = { ...stored, state: "closed", roots: stored.roots.map(outdate) };
-  const applied = stored.roots.filter((entry) => entry.applied);
   const followUps = await linkedFollowUps(job, stored, record);
-  return combine({ record, followUps }, await ending(job, stored, "closed", applied));
-}
-
-/** `maybeDrifted` are the roots in which the cloud may now differ from the default branch. */
-async function ending(
-  job: Job,
-  last: PullRecord | undefined,
-  state: Pull["state"],
-  maybeDrifted: readonly RootRecord[],
-): Promise<Effects> {
-  const { db } = job.store;
-  const unlocked = [...(await locksAt(db, last ? stateLocations(last) : [])).values()].filter(
-    (lock) => lock.state === "abandoned" && isSamePull(lock.holder, job.run.ref),
-  );
-  const locks = lockEnds([...(await heldLocks(db, job.run.ref)), ...unlocked], last, state);
-  if (last?.state === state) return { locks };
-  const roots = maybeDrifted.map(({ root }) => root.name);
-  const check = repoRun(job.run.ref.repo, { kind: "drift", roots });
-  return { locks, secrets: dropPlans(last?.roots ?? []), followUps: roots.length > 0 ? [check] : [] };
+  return combine({ followUps }, await endPull(job, stored, record, stored.roots));
 }

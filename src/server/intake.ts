@@ -1,5 +1,6 @@
 import type { ForgeEvent, RepoEvent } from "../ports/forge.ts";
 import { restartPlansOfOtherHeads } from "../adapters/store/cancelling.ts";
+import { readDriftIssue } from "../adapters/store/drift-issues.ts";
 import { addHistory } from "../adapters/store/history.ts";
 import { addMergeGroup, dropMergeGroup } from "../adapters/store/merge-groups.ts";
 import { addMessage } from "../adapters/store/outbox.ts";
@@ -25,6 +26,7 @@ const maxWaitingPerPerson = 200;
 /** Stores all that an event means. Storing one twice changes nothing. */
 export async function receiveEvent(services: IntakeServices, event: ForgeEvent): Promise<void> {
   const { store, operator, log } = services;
+  if (event.kind === "comment" && event.isOnIssue && !(await readDriftIssue(store.db, event.ref))) return;
   if (event.kind === "installed") {
     for (const repo of event.repos) await store.write((tx) => addRun(tx, repoRun(repo, { kind: "survey" })));
   } else if (await isRightlyNamed(services, event.repository)) {

@@ -191,6 +191,9 @@ async function checkIssues({ repo }) {
   await eventually(async () =>
     expect(await repo.openIssuesByApp()).toMatchObject([{ number, title: "Drift", body: "More." }]),
   );
+  expect(await repo.issue(number)).toMatchObject({ number, isOpen: true, labels: [], updatedAt: expect.any(Number) });
   await repo.updateIssue(number, { state: "closed" });
+  expect(await repo.issue(number)).toMatchObject({ isOpen: false });
+  expect(await repo.issue(number + 1000)).toBeUndefined();
   await eventually(async () => expect(await repo.openIssuesByApp()).toEqual([]));
 }

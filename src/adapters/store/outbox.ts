@@ -1,5 +1,5 @@
 import { type Message, messageSchema } from "../../core/model/message.ts";
-import type { PullRef, Status } from "../../core/model/pull.ts";
+import { noCommit, type PullRef, type Status } from "../../core/model/pull.ts";
 import { digestOf } from "../../core/text/digest.ts";
 import { nowMs } from "./clock.ts";
 import { readIfAny, storedAs } from "./documents.ts";
@@ -10,6 +10,7 @@ export const messageDocument = storedAs("message", messageSchema);
 
 /** Skips a message that would change nothing, so callers can simply say how things should stand. */
 export async function addMessage(tx: Db, message: Message): Promise<void> {
+  if (message.op === "status" && message.sha === noCommit) return;
   const { ref, ...content } = message;
   const key = await addedColumnsOf(tx, ref);
   const slot = slotOf(message);

@@ -1,4 +1,4 @@
-import type { Pull, PullRef } from "../../core/model/pull.ts";
+import { noCommit, type Pull, type PullRef } from "../../core/model/pull.ts";
 import { type PullRecord, pullRecordSchema, stateLocations } from "../../core/record/record.ts";
 import { withCurrentNames } from "../../core/record/renames.ts";
 import { type ShownReports, shownReportsSchema } from "../../core/record/showing.ts";
@@ -23,6 +23,7 @@ export async function readRecord(db: Db, ref: PullRef): Promise<PullRecord | und
 
 /** The repository's other PRs, in any state, that were last seen with this head. */
 export async function pullsWithHead(db: Db, { ref, head }: Pick<PullRecord, "ref" | "head">): Promise<PullRecord[]> {
+  if (head === noCommit) return [];
   const others = selectRecords(db)
     .where("repo_id", "=", await repoIdOf(db, ref.repo))
     .where("pull", "!=", ref.number);

@@ -1,4 +1,5 @@
 import type { RepoConfig } from "../config/repo-config.ts";
+import { noCommit } from "../model/pull.ts";
 import type { PullRecord, RootRecord, Waiver } from "../record/record.ts";
 import { noAccess } from "../owners/access.ts";
 import { type Coverage, coverage } from "../owners/coverage.ts";
@@ -84,14 +85,18 @@ export function barOf(login: string, facts: ApprovalFacts): Text | undefined {
 
 function barWithNext(
   login: string,
-  { rules, ownership, author, pushers, prompters, suspectAliases }: ApprovalFacts,
+  { rules, ownership, author, pushers, prompters, suspectAliases, past }: ApprovalFacts,
 ): Flaw | undefined {
   const next = md`The plan comment says who can approve.`;
   if (login.endsWith("[bot]")) return { reason: md`no App approves.`, next };
   if (suspectAliases.includes(login)) {
     return { reason: md`the name reads like an alias that is not defined, and it has no write access here.`, next };
   }
-  if (!rules.allow_author && login === author) return { reason: md`they are the PR's author.`, next };
+  if (!rules.allow_author && login === author) {
+    if (past.now.head !== noCommit) return { reason: md`they are the PR's author.`, next };
+    const other = md`Another approver can approve, or someone else can comment ${"/plan"} first.`;
+    return { reason: md`they asked for the plan, which makes them its author.`, next: other };
+  }
   if (!rules.allow_author && pushers.includes(login)) return { reason: md`they pushed a change to this PR.`, next };
   if (!rules.allow_author && prompters.includes(login)) return { reason: md`they had an agent write this PR.`, next };
   if (!ownership.lackingAccess.has(login)) return undefined;

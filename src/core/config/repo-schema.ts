@@ -119,6 +119,7 @@ const drift = z.strictObject({
     .refine(isSchedule, "is not a cron schedule of five fields: minute, hour, day, month and weekday")
     .optional()
     .describe("When to check the default branch for drift, as five cron fields in UTC. Off unless set."),
+  repair: z.boolean().default(false).describe("Let /plan, /approve and /apply on a drift issue repair its root."),
 });
 
 /** .github/leadline.yml. The defaults are the safe choices. */
@@ -142,7 +143,7 @@ export const repoSchema = z.strictObject({
   policies: z.array(repoPath).default([]).describe("Folders of Rego policies, from the top of the repository."),
   steps: z.array(step).max(maxSteps).default([]).describe("Commands that check each planned root, in the sandbox."),
   pools: pools.prefault({}).describe("What happens to node pools."),
-  drift: drift.prefault({}).describe("Scheduled checks for drift."),
+  drift: drift.prefault({}).describe("Checks for drift, and its repair."),
   automerge: z
     .literal([false, "merge", "squash", "rebase"])
     .default(false)

@@ -1,3 +1,4 @@
+import { nounOf } from "../model/pull.ts";
 import { md, series } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
 
@@ -12,6 +13,6 @@ export function hold({ pull, holders }: GateFacts): Verdict[] {
     ...(hasLabel ? [{ what: md`has the label ${holdLabel}`, undo: md`remove the label` }] : []),
   ];
   if (holds.length === 0) return [];
-  const reason = md`This PR ${series(holds.map(({ what }) => what))}.`;
+  const reason = md`This ${nounOf(pull)} ${series(holds.map(({ what }) => what))}.`;
   return [{ state: "unmet", reason, next: md`When it may go on, ${series(holds.map(({ undo }) => undo))}.` }];
 }

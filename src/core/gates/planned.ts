@@ -1,3 +1,4 @@
+import { noCommit } from "../model/pull.ts";
 import { type RootRecord, shortSha } from "../record/record.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
@@ -40,6 +41,8 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
         next: md`Once that is handled by hand, an approver can comment ${waive}.`,
       };
     case "unplanned":
+      if (head === noCommit)
+        return { reason: md`No plan for ${names} has been asked for.`, next: md`Comment ${plan}.` };
       return { reason: md`Commit ${shortSha(head)} has no plan for ${names}.`, next: md`Comment ${plan}.` };
     case "failed":
       return {

@@ -40,7 +40,12 @@ export type Pull = PullRef & {
   createdAt: ForgeTime;
   updatedAt: ForgeTime;
   repository: Repository;
+  /** Set if this is a drift issue in a PR's guise: the name of its root. */
+  repairs?: string;
 };
+
+/** The head of a drift issue, which has no commit of its own. Nothing gets a status for it. */
+export const noCommit = "0".repeat(40);
 
 export type Comment = {
   id: number;
@@ -100,4 +105,9 @@ export function ownerOf(repo: string): string {
 
 export function isSameOwner(a: PullRef, b: PullRef): boolean {
   return ownerOf(a.repo) === ownerOf(b.repo);
+}
+
+/** What to call the thing that has this head. */
+export function nounOf({ head }: { head: string }): Text {
+  return own(head === noCommit ? "issue" : "PR");
 }

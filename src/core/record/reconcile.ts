@@ -97,7 +97,8 @@ export function withLocks(record: PullRecord, locks: ReadonlyMap<string, RootLoc
     const hasEndedSince = lock !== undefined && !isHeld(lock) && !isOurs && hasChangedSince(lock, lastPlanTry);
     const isFreed = plan?.lockedBy !== undefined && !(isHeld(lock) && isSamePull(lock.holder, plan.lockedBy));
     const marked = hasEndedSince || isFreed ? outdate(entry) : entry;
-    if (lock?.state !== "held" || !isOurs) return unlocked(marked);
+    // What a drift issue applied is on the default branch, so it needs no lock to keep it.
+    if (!record.repair && (lock?.state !== "held" || !isOurs)) return unlocked(marked);
     return applied ? { ...marked, applied: { ...applied, isUnlocked: false } } : marked;
   });
   return { ...record, roots };

@@ -3,7 +3,7 @@ import { remedySchema, verificationSchema } from "../checks/verification.ts";
 import { changePrintSchema, fingerprintSchema } from "../fingerprint/fingerprint.ts";
 import { linkSchema } from "../links/links.ts";
 import { askSchema } from "../model/command.ts";
-import { pullRefSchema } from "../model/pull.ts";
+import { personSchema, pullRefSchema } from "../model/pull.ts";
 import { rootSchema } from "../model/root.ts";
 import { countsSchema } from "../plan/plan.ts";
 import { causeSchema } from "../roots/unplannable.ts";
@@ -168,6 +168,10 @@ export const pullRecordSchema = z.object({
   hasWaited: z.boolean(),
   /** Whether it waits as a companion now. */
   isWaiting: z.boolean().optional(),
+  /** It has been closed or merged, and no `sync` has yet dealt with what it leaves behind. */
+  isEndDue: z.boolean().optional(),
+  /** Set if it is a drift issue. `author` gave the last `/plan` there. */
+  repair: z.object({ author: personSchema }).optional(),
 });
 export type PullRecord = z.infer<typeof pullRecordSchema>;
 

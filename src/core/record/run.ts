@@ -19,7 +19,8 @@ export const requestSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("survey") }),
   /** Bring the statuses of the merge queue's commits up to date. */
   z.object({ kind: z.literal("merge-queue") }),
-  z.object({ kind: z.literal("drift"), roots: strings.optional() }),
+  /** `mergedUnapplied` is the PR that left these roots so. */
+  z.object({ kind: z.literal("drift"), roots: strings.optional(), mergedUnapplied: z.int().optional() }),
   /** Someone opened a plan's page: have tofu print that plan. */
   z.object({ kind: z.literal("plan-text"), root: z.string(), planId: z.string() }),
 ]);

@@ -26,6 +26,7 @@ export function planFooter(
   verdicts: readonly Verdict[],
   { isDrained, runUrl }: Setting,
 ): Text {
+  if (!record.isManaged && record.repair) return md`⚠️ Drift is no longer repaired from issues here.`;
   if (!record.isManaged) return md`⚠️ This PR now goes into ${record.baseBranch}, which leadline leaves alone.`;
   const awaiting = awaitingApply(record);
   const isBlocked = blockersOf(verdicts).length > 0;
@@ -104,10 +105,10 @@ function failedVerdict(entry: RootRecord): Verdict {
 }
 
 /** The ids that `/approve` can be pinned to. */
-function planIds({ roots, head }: PullRecord, reports: readonly RootReport[]): Text {
+function planIds({ roots, head, base, repair }: PullRecord, reports: readonly RootReport[]): Text {
   const planned =
     roots.find(({ lastPlanTry }) => lastPlanTry?.head === head) ?? roots.find(({ lastPlanTry }) => lastPlanTry);
-  const commit = shortSha(planned?.lastPlanTry?.head ?? head);
+  const commit = shortSha(repair ? (planned?.lastPlanTry?.base ?? base) : (planned?.lastPlanTry?.head ?? head));
   const plans = reports.flatMap((report) =>
     report.state === "planned" && report.planId && (report.summary.hasChanges || reports.length === 1)
       ? [{ id: shortId(report.planId), name: report.name ?? "." }]

@@ -26,11 +26,12 @@ export function approvalNotices(
     );
 
   const owners = new Set(record.roots.flatMap((entry) => [...ownersOf(entry, record, facts)]));
+  const subject = record.repair ? md`this root` : md`anything that this PR changes`;
   const strangers = facts.reviewers
     .filter(({ login, approvals: given }) => given.length > 0 && !owners.has(login) && !login.endsWith("[bot]"))
     .map(({ login }) => ({
       key: `no-owner-${login}`,
-      text: md`The approval by ${login} does not count: they are not an approver of anything that this PR changes. The plan comment says who is.`,
+      text: md`The approval by ${login} does not count: they are not an approver of ${subject}. The plan comment says who is.`,
     }));
   // A broken OWNERS file leaves nobody an owner, and the gate says so.
   const isOwnershipSound = approvals.every(({ coverage }) => coverage.problems.length === 0);

@@ -36,7 +36,7 @@ const commentEvent = z
   .object({
     action: z.enum(commentActions),
     // Only a PR has `pull_request`.
-    issue: z.object({ number: z.int(), pull_request: z.object({}) }),
+    issue: z.object({ number: z.int(), pull_request: z.object({}).nullish() }),
     comment,
     repository,
     sender: person,
@@ -47,7 +47,8 @@ const commentEvent = z
     // Saving the same text again is no edit.
     if (action === "edited" && changes?.body?.from === raw.comment.body) return undefined;
     const ref = { repo: raw.repository.name, number: raw.issue.number };
-    return { kind: "comment", repository: raw.repository, action, ref, comment: raw.comment, sender: raw.sender };
+    const event = { repository: raw.repository, action, ref, comment: raw.comment, sender: raw.sender };
+    return { kind: "comment", ...event, ...(!raw.issue.pull_request && { isOnIssue: true }) };
   });
 
 const lineCommentEvent = z

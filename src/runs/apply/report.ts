@@ -1,4 +1,3 @@
-import { heldLocks } from "../../adapters/store/locks.ts";
 import type { PullRecord } from "../../core/record/record.ts";
 import { awaitingRepairPlan } from "../../core/record/repair.ts";
 import { type NewRun, type Run, type RunRoot, repoRun, syncRun } from "../../core/record/run.ts";
@@ -10,7 +9,7 @@ import { small } from "../../core/text/blocks.ts";
 import { empty, join, link, md, series, type Text } from "../../core/text/text.ts";
 import { endDrain } from "../drain/undo.ts";
 import { combine, type Effects, type Job, replied, runUrl } from "../job.ts";
-import { lockEnds } from "../pull/locks.ts";
+import { passingLockEnds } from "../pull/locks.ts";
 import { settle } from "../pull/settle.ts";
 import type { PullContext } from "../pull/context.ts";
 import { snapshotPull } from "../pull/load.ts";
@@ -28,9 +27,7 @@ export async function reportApply(job: Job, stop: Stop): Promise<Effects> {
   const told = { ...job.run, roots: withRepairsDue(job.run.roots, record) };
   const { reply, outcome } = applyReply(told, stop, applyFooter(job, record, job.run.roots));
 
-  // Once a PR is closed or merged, its locks last only as long as its apply.
-  const locks =
-    record.state === "open" ? [] : lockEnds(await heldLocks(job.store.db, record.ref), record, record.state);
+  const locks = await passingLockEnds(job, record);
   const isOutdated = record.roots.some(
     ({ lastPlanTry }) => lastPlanTry?.isOutdated || (lastPlanTry && lastPlanTry.head !== record.head),
   );
@@ -82,10 +79,10 @@ function withErrorStatus(settled: Effects): Effects {
   return { ...settled, messages };
 }
 
-/** A PR that was merged unapplied may have opened drift issues, which its apply should close. */
-function driftChecks({ ref, state }: PullRecord, roots: readonly RunRoot[]): NewRun[] {
+/** An apply of the default branch, from a merged PR or from the issue itself, should close its drift issues. */
+function driftChecks({ ref, state, repair }: PullRecord, roots: readonly RunRoot[]): NewRun[] {
   const applied = roots.filter(({ verification }) => verification).map(({ name }) => name);
-  if (state === "open" || applied.length === 0) return [];
+  if ((state === "open" && !repair) || applied.length === 0) return [];
   return [repoRun(ref.repo, { kind: "drift", roots: applied })];
 }
 
@@ -95,8 +92,10 @@ export function applyFooter(job: Job, record: PullRecord, roots: readonly RunRoo
     .filter((name) => !roots.some((root) => root.name === name));
   const left =
     others.length > 0 ? md`Not done yet: ${series(others, { max: 8 })}. The plan comment says what each needs.` : empty;
-  const merge =
-    isDone(record) && record.state === "open" ? md`This PR can be merged, which ends its root lock.` : empty;
+  const ending = record.repair
+    ? md`This issue closes once a last check finds no drift.`
+    : md`This PR can be merged, which ends its root lock.`;
+  const merge = isDone(record) && record.state === "open" ? ending : empty;
   const blind = roots.find(({ unchecked, verification }) => unchecked && verification)?.unchecked;
   const workloads = blind ? md`Workloads were not checked before the apply. ${blind}` : empty;
   return join([workloads, left, merge, detailsLink(job)], " ");

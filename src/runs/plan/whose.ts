@@ -14,7 +14,7 @@ type Inherited = Whose & { change: Change; key: string };
 /** The changes in a root's plan that stored records show to be another PR's doing. */
 export async function inheritedChanges(
   { store: { db }, clouds, keys }: Job,
-  { ref, state, baseBranch }: PullRecord,
+  { ref, state, baseBranch }: Pick<PullRecord, "ref" | "state" | "baseBranch">,
   rootName: string,
   { plan, stateLocation: location }: MadePlan,
 ): Promise<Inherited[]> {

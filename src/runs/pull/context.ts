@@ -68,5 +68,6 @@ export function changeOf({
   after,
   paths,
 }: Pick<PullContext, "pull" | "before" | "after" | "paths">): PullChange {
-  return { head: pull.head, before, after, changedPaths: paths, ticked: tickedRoots(pull.body) };
+  const ticked = pull.repairs === undefined ? tickedRoots(pull.body) : [pull.repairs];
+  return { head: pull.head, before, after, changedPaths: paths, ticked };
 }

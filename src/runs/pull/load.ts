@@ -16,14 +16,22 @@ import { loadRules, type RepoRules, withTeamMembers } from "../rules.ts";
 import { readRecord, readShownReports } from "../../adapters/store/pulls.ts";
 import { snapshotOf } from "../../core/approval/timeline.ts";
 import type { PullContext } from "./context.ts";
+import { driftIssueAsPull, rulesForRepair } from "./drift-issue.ts";
 import { updatedRecord } from "./update-record.ts";
 
 /** With their pauses, these take about two minutes. */
 const maxLagTries = 8;
 
-export async function readPull(job: Job): Promise<Pull> {
+type Trees = Omit<PullContext, "record" | "stored" | "shown">;
+
+/** The PR or drift issue that the run is on. `isNew` waits out the 404 that a new PR can give. */
+export async function findPull(job: Job, { isNew }: { isNew: boolean }): Promise<Pull | undefined> {
   const { repo, number } = job.run.ref;
-  const pull = await job.forge.repo(repo).pull(number, { isNew: true });
+  return (await driftIssueAsPull(job)) ?? job.forge.repo(repo).pull(number, { isNew });
+}
+
+export async function readPull(job: Job): Promise<Pull> {
+  const pull = await findPull(job, { isNew: true });
   if (!pull) throw new UserError(md`GitHub does not show leadline this PR.`, { next: md`Check the App's access.` });
   await requireOwnRepo(job, pull.repository);
   return pull;
@@ -32,13 +40,39 @@ export async function readPull(job: Job): Promise<Pull> {
 /** Stores how the PR stands, which later tells what an approval covered, and gives its context. */
 export async function snapshotPull(job: Job, known?: Pull): Promise<PullContext> {
   const pull = known ?? (await readPull(job));
-  const trees = await readTrees(job, pull);
+  const trees = await (pull.repairs === undefined ? readTrees(job, pull) : readDefaultBranch(job, pull));
   await job.commit({ history: { snapshots: [snapshotOf(pull)] } });
   const [stored, shown] = await Promise.all([readRecord(job.store.db, pull), readShownReports(job.store.db, pull)]);
   return { ...trees, stored, shown, record: await updatedRecord(job, { ...trees, stored }) };
 }
 
-async function readTrees(job: Job, pull: Pull): Promise<Omit<PullContext, "record" | "stored" | "shown">> {
+async function readDefaultBranch(job: Job, pull: Pull): Promise<Trees> {
+  const { rules } = await loadRules(job, pull.repository);
+  const { commit, config } = rules;
+  const tree = await rules.mirror.tree(commit);
+  const discovery = await discoverRoots(tree, config, { baseBranch: pull.baseBranch });
+  return {
+    rules: rulesForRepair(rules),
+    pull,
+    base: commit,
+    diffBase: commit,
+    tree: commit,
+    diff: {},
+    paths: [],
+    before: discovery,
+    after: discovery,
+    files: [...tree.entries.keys()],
+    isManaged: config.drift.repair && isHandled(rules, pull.baseBranch),
+    configPaths: [],
+    badEdits: [],
+  };
+}
+
+function isHandled({ config, repository }: RepoRules, branch: string): boolean {
+  return config.branches ? globMatcher(config.branches)(branch) : branch === repository.defaultBranch;
+}
+
+export async function readTrees(job: Job, pull: Pull): Promise<Trees> {
   const wanted = { branches: [pull.baseBranch], pull: pull.number, commits: [pull.head] };
   const { rules, tips } = await loadRules(job, pull.repository, wanted);
   const { mirror, config } = rules;
@@ -61,9 +95,6 @@ async function readTrees(job: Job, pull: Pull): Promise<Omit<PullContext, "recor
   const before = await discoverRoots(beforeTree, config, options);
   const current = await discoverRoots(afterTree, config, options);
   const { proposed, ...edits } = await readConfigEdits(afterTree, edited, config, options);
-  const isHandled = config.branches
-    ? globMatcher(config.branches)
-    : (name: string) => name === pull.repository.defaultBranch;
   return {
     rules: { ...rules, ownership: await withTeamMembers(rules.ownership, rules.repo, paths) },
     pull,
@@ -76,7 +107,7 @@ async function readTrees(job: Job, pull: Pull): Promise<Omit<PullContext, "recor
     before,
     after: proposed && !rules.configError ? withProposedRoots({ before, current, proposed }, edits.paths) : current,
     files: [...new Set([...beforeTree.entries.keys(), ...afterTree.entries.keys()])],
-    isManaged: tip !== undefined && isHandled(pull.baseBranch),
+    isManaged: tip !== undefined && isHandled(rules, pull.baseBranch),
     configPaths: edits.paths,
     badEdits: [...edits.problems, ...(await checkOwnersEdits(afterTree, edited))],
   };

@@ -26,13 +26,19 @@ export function lockEnds(
   state: Pull["state"],
 ): LockChange[] {
   const applied = new Set(record?.roots.flatMap(({ applied, plan }) => (applied ? [plan?.stateLocation] : [])));
-  const hasLanded = state === "merged" && record?.isManaged !== false;
+  const hasLanded = record?.repair !== undefined || (state === "merged" && record?.isManaged !== false);
   return locks
     .filter((lock) => lock.state === "held" || (hasLanded && lock.state === "abandoned"))
     .map(({ location, holder, state: from }) => {
       const to = !hasLanded && applied.has(location) ? "abandoned" : "ended";
       return { location, holder, from, to };
     });
+}
+
+/** Only an open PR keeps its locks between runs. A merged or closed one, and a drift issue, hold them for an apply. */
+export async function passingLockEnds({ store }: Job, record: PullRecord): Promise<LockChange[]> {
+  if (record.state === "open" && !record.repair) return [];
+  return lockEnds(await heldLocks(store.db, record.ref), record, record.state);
 }
 
 /** Gives those that ended: none while the PR is applying, and never one that guards an unsaved state. */

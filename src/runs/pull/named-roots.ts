@@ -9,7 +9,10 @@ import type { PullContext } from "./context.ts";
 /** The roots that a command names, among all that the repository has or the PR deletes. */
 export function namedRoots(pr: PullContext, selectors: readonly RootSelector[]): Root[] {
   const all = [...pr.after.roots, ...pr.record.roots.map(({ root }) => root)];
-  return selectRoots(selectors, [...new Map(all.map((root) => [root.name, root])).values()]);
+  const named = selectRoots(selectors, [...new Map(all.map((root) => [root.name, root])).values()]);
+  const { repairs } = pr.pull;
+  if (repairs === undefined || named.every(({ name }) => name === repairs)) return named;
+  throw new UserError(md`This issue repairs only ${repairs}.`, { next: md`Give the command without a root.` });
 }
 
 /** The same, where the PR must affect them. No selector means all that it affects. */

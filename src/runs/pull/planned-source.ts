@@ -1,4 +1,5 @@
 import { discoverRoots } from "../../adapters/repo-files/discover.ts";
+import { noCommit } from "../../core/model/pull.ts";
 import type { RootRecord } from "../../core/record/record.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -17,9 +18,10 @@ export async function sourceAsPlanned(
   plan: RootRecord["plan"],
   lastPlanTry: { head: string; base: string },
 ): Promise<Omit<Source, "before">> {
-  await fetchInto(rules, { commits: [lastPlanTry.head, lastPlanTry.base] });
-  const isThere = (await rules.mirror.has(lastPlanTry.head)) && (await rules.mirror.has(lastPlanTry.base));
-  const wasMerged = plan?.tree === lastPlanTry.base;
+  const wasMerged = plan?.tree === lastPlanTry.base || lastPlanTry.head === noCommit;
+  const commits = wasMerged ? [lastPlanTry.base] : [lastPlanTry.head, lastPlanTry.base];
+  await fetchInto(rules, { commits });
+  const isThere = (await Promise.all(commits.map((commit) => rules.mirror.has(commit)))).every(Boolean);
   const merge =
     isThere && (wasMerged ? { tree: lastPlanTry.base } : await rules.mirror.merge(lastPlanTry.base, lastPlanTry.head));
   if (!merge || !("tree" in merge)) {

@@ -21,6 +21,8 @@ async function headsSeen(job: Job, { pull }: PullContext): Promise<HeadSnapshot[
 /** Those, and the pushes that GitHub lists for the branch, whose webhooks may be late or lost. */
 export async function allHeads(job: Job, pr: PullContext): Promise<HeadSnapshot[]> {
   const { pull, rules, diffBase } = pr;
+  // Nobody pushes to a drift issue.
+  if (pull.repairs !== undefined) return [{ at: 0, head: pull.head }];
   const [seen, pushes = [], commits] = await Promise.all([
     headsSeen(job, pr),
     pull.headRepo === undefined ? undefined : job.forge.repo(pull.headRepo).pushes(pull.headBranch),

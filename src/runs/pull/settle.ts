@@ -5,7 +5,7 @@ import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
 import type { Message } from "../../core/model/message.ts";
 import { isSameOwner, type PullRef, type Status } from "../../core/model/pull.ts";
 import { type PullRecord, stateLocations } from "../../core/record/record.ts";
-import { type NewRun, syncRun } from "../../core/record/run.ts";
+import { type NewRun, repoRun, syncRun } from "../../core/record/run.ts";
 import { type Showing, type Shown, showPlans } from "../../core/record/showing.ts";
 import { isDone, isMergeable, outstandingRoots } from "../../core/record/standing.ts";
 import { planFooter, verdictList } from "../../core/report/footer.ts";
@@ -69,8 +69,16 @@ export async function settle(job: Job, pr: PullContext, showing?: Showing): Prom
       ...replaced.map((key): Message => ({ ref, op: "collapse", key })),
       ...notices.map(({ key, text }) => noticeMessage(ref, key, text)),
     ],
-    followUps: await linkedFollowUps(job, stored, record),
+    followUps: [...(await linkedFollowUps(job, stored, record)), ...checkIfRepaired(stored, record)],
   };
+}
+
+/** A drift issue's own plan or verification may be the first to find the root clean. Only a check closes it. */
+function checkIfRepaired(stored: PullRecord | undefined, record: PullRecord): NewRun[] {
+  const [entry] = record.roots;
+  if (!record.repair || entry?.plan?.hasChanges !== false) return [];
+  const isNew = entry.lastPlanTry?.at !== stored?.roots[0]?.lastPlanTry?.at;
+  return isNew ? [repoRun(record.ref.repo, { kind: "drift", roots: [entry.root.name] })] : [];
 }
 
 /** A look at the PRs that link to this one, are linked by it or share its head, if what they see has changed. */

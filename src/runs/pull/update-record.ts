@@ -2,6 +2,7 @@ import { locksAt } from "../../adapters/store/locks.ts";
 import { isSameLink } from "../../core/approval/timeline.ts";
 import { isPolicyPath } from "../../core/config/repo-config.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/record/record.ts";
+import { rootsToRepair } from "../../core/record/drift-repair.ts";
 import { withLocks, outdate, reconcileRoots } from "../../core/record/reconcile.ts";
 import { affectedRoots } from "../../core/roots/affected.ts";
 import { isForPeople } from "../../core/paths/file-kinds.ts";
@@ -29,7 +30,10 @@ export async function updatedRecord(job: Job, pr: Unrecorded): Promise<PullRecor
   const known = stored?.roots ?? [];
   // What a merged PR affects is settled, whatever its branch has gained since.
   const isSettled = pull.state === "merged" && stored?.head === pull.head;
-  const roots = isSettled || !pr.isManaged ? known : reconcileRoots(known, change);
+  const isRepair = pull.repairs !== undefined;
+  const reconciled = (): RootRecord[] =>
+    isRepair ? rootsToRepair(stored, pull, change) : reconcileRoots(known, change);
+  const roots = isSettled || !pr.isManaged ? known : reconciled();
   const { unreached } = affectedRoots(change);
   // Without its config a repository may have roots that we cannot find, and they may read any file.
   const mayBeRead = (path: string): boolean => !isForPeople(path) && !pr.configPaths.includes(path);
@@ -42,6 +46,8 @@ export async function updatedRecord(job: Job, pr: Unrecorded): Promise<PullRecor
     ...stored,
     ref: { repo: pull.repo, number: pull.number },
     state: pull.state,
+    isEndDue: (pull.state !== "open" && (stored?.state !== pull.state || stored.isEndDue)) || undefined,
+    repair: isRepair ? { author: pull.author } : undefined,
     baseBranch: pull.baseBranch,
     isManaged: pr.isManaged,
     head: pull.head,

@@ -26,7 +26,7 @@ export async function perform(job: Job): Promise<Effects> {
     case "merge-queue":
       return judgeMergeQueue(job);
     case "drift":
-      return checkDrift(job, request.roots);
+      return checkDrift(job, request);
     case "plan-text":
       return makePlanText(job, request);
   }

@@ -132,11 +132,11 @@ test("reviews, labels and statuses", async () => {
   expect(body.statuses).toMatchObject([{ context: "leadline/plan", state: "success", description: "success" }]);
 });
 
-test("the App's issues, on which a comment is no event of ours", async () => {
+test("the App's issues, on which a comment says that it is on no PR", async () => {
   const issue = await repo.createIssue({ title: "Drift", body: "In gcp" });
   expect(await repo.openIssuesByApp()).toEqual([issue]);
   await repo.createComment(issue.number, "/apply");
-  expect(await lastEvent("issue_comment")).toBeUndefined();
+  expect(await lastEvent("issue_comment")).toMatchObject({ kind: "comment", isOnIssue: true });
   await repo.updateIssue(issue.number, { state: "closed" });
   expect(await repo.openIssuesByApp()).toEqual([]);
 });

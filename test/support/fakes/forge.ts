@@ -32,8 +32,12 @@ function fakeRepo(site, name): ForgeRepo {
     [...site.memberships].filter((entry) => entry.startsWith(`${group} `)).map((entry) => entry.split(" ")[1]);
   const teamMembers = (team) => membersOf(team.includes("/") ? team.replace(/^@/, "") : `${org()}/${team}`);
   const roles = () => new Map([...membersOf(org()).map((login) => [login, "read"]), ...repo().grants]);
-  const issueOf = ({ number, title, body }) => ({
+  const thread = (number) => repo().issues.get(number) ?? pull(number);
+  const issueOf = ({ number, state, title, body, updatedAt }) => ({
     number,
+    isOpen: state === "open",
+    labels: [],
+    updatedAt,
     title,
     body,
     url: `https://forge.invalid/${name}/${number}`,
@@ -47,7 +51,7 @@ function fakeRepo(site, name): ForgeRepo {
       const found = site.repos.get(name)?.pulls.get(number);
       return found && (lagging(found, "api") ?? pullOf(found));
     },
-    comments: async (number) => site.commentsOn(pull(number)).map(commentOf),
+    comments: async (number) => site.commentsOn(thread(number)).map(commentOf),
     openPulls: async () => [...repo().pulls.values()].filter(({ state }) => state === "open").map(pullOf),
     mergeGroups: async () => (repo().unlistedReads-- > 0 ? repo().groups.slice(0, -1) : [...repo().groups]),
     editedComments: async (ids) => ids.filter((id) => site.comments.get(Number(id.replace("comment-", ""))).isEdited),
@@ -58,7 +62,7 @@ function fakeRepo(site, name): ForgeRepo {
     descriptions: async (number) => (pull(number).descriptions.length > 1 ? [...pull(number).descriptions] : []),
     pushes: async (branch) => site.repos.get(name)?.pushes.flatMap((it) => (it.branch === branch ? [it.push] : [])),
 
-    createComment: async (number, body) => site.addComment(pull(number), appLogin, body),
+    createComment: async (number, body) => site.addComment(thread(number), appLogin, body),
     editComment: (id, body) => site.editComment(id, appLogin, body),
     deleteComment: (id) => site.deleteComment(id, appLogin),
     async minimizeComment(nodeId) {
@@ -78,12 +82,14 @@ function fakeRepo(site, name): ForgeRepo {
     isTeamMember: async (team, login) => teamMembers(team).includes(login),
     teamMembers: async (team) => teamMembers(team),
 
-    openIssuesByApp: async () => [...repo().issues.values()].filter(({ state }) => state === "open").map(issueOf),
+    issue: async (number) => (repo().issues.has(number) ? issueOf(thread(number)) : undefined),
+    openIssuesByApp: async () =>
+      [...repo().issues.values()]
+        .filter(({ state, author }) => state === "open" && author.login === appLogin)
+        .map(issueOf),
     async createIssue(text) {
       if (repo().hasIssues === false) throw new ForgeError("Issues are disabled for this repo", { status: 410 });
-      const issue = { ...text, number: ++repo().lastNumber, state: "open" };
-      repo().issues.set(issue.number, issue);
-      return issueOf(issue);
+      return issueOf(site.addIssue(repo(), appLogin, text));
     },
     updateIssue: async (number, change) => void Object.assign(repo().issues.get(number) ?? notFound(), change),
     gitToken: async () => "a-token-for-git",

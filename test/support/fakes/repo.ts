@@ -69,6 +69,17 @@ export async function createRepo(site, scene, name, files = {}, settings = {}) {
     return pullAsUsed(site, scene, pull, admin);
   }
 
+  /** An issue's thread works as a PR's does. `held` is the issue itself, which a test may close or edit. */
+  function issueAsUsed(held) {
+    const { number, ref, comments, comment, editComment, deleteComment, say, next } = pullAsUsed(
+      site,
+      scene,
+      held,
+      admin,
+    );
+    return { number, ref, comments, comment, editComment, deleteComment, say, next, statuses: async () => ({}), held };
+  }
+
   await push(files);
   return {
     name,
@@ -76,6 +87,11 @@ export async function createRepo(site, scene, name, files = {}, settings = {}) {
     open,
     push,
     addCollaborator,
+    issues: () => [...repo.issues.values()].map(issueAsUsed),
+    openIssue: (by, text) => issueAsUsed(site.addIssue(repo, by, text)),
+    deleteIssue: (number) => void repo.issues.delete(number),
+    /** Every status that any commit has had. */
+    allStatuses: () => [...repo.statuses],
     removeCollaborator: async (login) => void repo.grants.delete(login.toLowerCase()),
     switchIssuesOff: () => void (repo.hasIssues = false),
     /** Another owner in `newName` makes it a transfer. Its id stays, its old name still answers, and no webhook tells. */

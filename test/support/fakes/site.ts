@@ -101,7 +101,8 @@ export function openSite(send, clock = () => Date.now()) {
     const { pull } = comment;
     pull.updatedAt = now();
     const shown = commentOf(comment);
-    await announce(pull.repo, "issue_comment", by, { kind: "comment", action, ref: refOf(pull), comment: shown });
+    const event = { kind: "comment", action, ref: refOf(pull), comment: shown };
+    await announce(pull.repo, "issue_comment", by, pull.head ? event : { ...event, isOnIssue: true });
     return shown;
   }
 
@@ -136,6 +137,13 @@ export function openSite(send, clock = () => Date.now()) {
     moveBranch,
     repoAt: (cloneUrl) => repos.get(new URL(cloneUrl).pathname.slice(1, -".git".length)),
     commentsOn: (pull) => [...comments.values()].filter((comment) => comment.pull === pull),
+
+    /** No webhook tells of an issue itself, since the App does not subscribe to those. */
+    addIssue(repo, by, text) {
+      const issue = { ...text, repo, author: personOf(by), number: ++repo.lastNumber, state: "open", updatedAt: now() };
+      repo.issues.set(issue.number, issue);
+      return issue;
+    },
 
     addComment(pull, by, body) {
       const times = { createdAt: now(), updatedAt: now() + this.commentSkewMs };
