@@ -38,7 +38,20 @@ export async function loadOperatorConfig(env: Environment, clouds: readonly Clou
       next: md`Fill it with ${"tofu providers mirror"}, or remove ${"mirror"}.`,
     });
   }
+  for (const source of Object.values(operator.engine_mirrors ?? {})) {
+    if (source.key) source.key = await checkedKeyFile(resolve(dirname(file), source.key), file);
+  }
   return { ...operator, engines, mirror };
+}
+
+async function checkedKeyFile(path: string, file: string): Promise<string> {
+  const { keysIn } = await import("./engines/signature.ts");
+  await keysIn(path).catch((error: unknown) => {
+    throw new UserError(md`${file} names the key ${path}, which cannot be read: ${prose(messageOf(error))}.`, {
+      next: md`Write it with ${"gpg --export --armor"}.`,
+    });
+  });
+  return path;
 }
 
 async function isUsable(path: string, kind: "file" | "folder"): Promise<boolean> {

@@ -59,7 +59,7 @@ export async function examineRepository({ tree, name }: Examined, installation: 
     ...judgeRoots(discovery, config, tree),
     ...(await examineOwners(tree, owners.ownership, discovery, filesByDir, config)),
     ...owners.found,
-    ...judgeEngines(discovery, installation.engines),
+    ...judgeEngines(discovery, installation.engines, installation.operator?.engine_downloads),
     ...(await examineDrift(config, repo)),
     ...(read ? await examineUpdaters(tree, read) : []),
     ...(await examineAccess(name, discovery, sources, installation)),

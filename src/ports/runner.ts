@@ -9,7 +9,7 @@ import type {
   StateStamp,
   UnlockOutcome,
 } from "../core/model/outcome.ts";
-import type { Engine, Root } from "../core/model/root.ts";
+import type { Engine, Release, Root } from "../core/model/root.ts";
 
 export type Target = {
   /** An exported tree without `.git`. It is only read, and is needed until the job has begun to run tofu. */
@@ -56,6 +56,8 @@ export type KeptState = { attemptId: string; path: string; upload?: StateStamp }
 export type Runner = {
   /** The default first. */
   engines: Engine[];
+  /** Its path, for a target. It is downloaded unless this server has it. Throws a UserError if that fails. */
+  download(release: Release): Promise<string>;
   plan(request: PlanRequest, options?: { signal?: AbortSignal }): Promise<PlanOutcome>;
   /** tofu's own text of a saved plan. */
   showPlan(request: ApplyRequest): Promise<ShowOutcome>;

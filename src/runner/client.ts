@@ -3,11 +3,13 @@ import { mkdir, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { openEngineCache } from "../adapters/engines/engine-cache.ts";
 import { type Authority, authoritySource } from "../adapters/proxy/authority.ts";
 import { namesIn } from "../adapters/sandbox/inside/files.ts";
 import { hostAdvice } from "../adapters/sandbox/restrictions.ts";
 import { createCache, pruneCache } from "../adapters/tofu/provider-cache.ts";
-import { findProgram } from "../adapters/tools/programs.ts";
+import { condaPrefix } from "../adapters/tools/conda.ts";
+import { findProgram, pinnedPrograms } from "../adapters/tools/programs.ts";
 import type { Environment } from "../core/config/environment.ts";
 import { cloudsInUse, type OperatorConfig } from "../core/config/operator.ts";
 import { secretsOf } from "../core/egress/grant.ts";
@@ -46,9 +48,10 @@ type RunnerOptions = {
 /** Throws a UserError unless every engine runs in the sandbox. There is no way to run without it. */
 export async function openRunner(options: RunnerOptions): Promise<Runner> {
   const setup = await setupFor(options);
-  const { attempts, compiled, providers, sockets } = foldersIn(setup.dataDir);
+  const { attempts, compiled, downloads, providers, sockets } = foldersIn(setup.dataDir);
   for (const folder of [attempts, compiled, providers, sockets]) await mkdir(folder, { recursive: true, mode: 0o700 });
   await createCache(providers);
+  const engineCache = await openEngineCache(downloads, options.operator);
 
   const mask = masker(setup.secrets);
   const takeAuthority = authoritySource(options.clouds.flatMap(({ apiDomain }) => apiDomain ?? []));
@@ -58,6 +61,14 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
 
   return {
     engines,
+    async download(release) {
+      const { terragrunt } = pinnedPrograms;
+      const isOwn =
+        release.kind === "terragrunt" && release.version === terragrunt.version && (await condaPrefix(terragrunt));
+      const path = await (isOwn ? findProgram("terragrunt") : engineCache.pathOf(release));
+      pool.admit([path]);
+      return path;
+    },
     plan: planner(pool, takeAuthority),
     async showPlan(request) {
       const authority = await takeAuthority();
@@ -94,7 +105,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
         programs: [conftest],
       });
     },
-    close: () => pool.close(),
+    close: async () => void (await Promise.all([pool.close(), engineCache.close()])),
   };
 }
 

@@ -24,7 +24,8 @@ export async function makePlanText(job: Job, asked: Extract<Request, { kind: "pl
   const { rules } = await loadRules(job, await requireOwnRepo(job, await job.forge.repo(ref.repo).info()));
   const source = await sourceAsPlanned(rules, baseBranch, entry.plan, entry.lastPlanTry);
   await using checkout = await checkOut(job, { ...source, before: source.after });
-  const shown = await job.runner.showPlan({ target: await targetOf(job, checkout, entry.root), saved: saved.saved });
+  const target = await targetOf(job, checkout, entry.root, { planned: saved.engine });
+  const shown = await job.runner.showPlan({ target, saved: saved.saved });
 
   const plan = openPlan(job, saved);
   if (shown.state === "failed")

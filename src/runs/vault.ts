@@ -4,6 +4,7 @@ import { readSecret } from "../adapters/store/secrets.ts";
 import { type Expectation, parseExpectation, splitByCloud } from "../core/checks/expectation.ts";
 import { type Ledger, ledgerSchema } from "../core/drain/ledger.ts";
 import { applyOutcomeSchema, diagnosticSchema, statePlaceSchema } from "../core/model/outcome.ts";
+import { engineReleaseSchema } from "../core/model/root.ts";
 import type { PullRecord, RootRecord } from "../core/record/record.ts";
 import { parsePlan } from "../core/plan/parse.ts";
 import type { Plan } from "../core/plan/plan.ts";
@@ -27,6 +28,7 @@ const planNotes = z.object({
   warnings: z.array(diagnosticSchema),
   /** Absent from what the first release saved. */
   statePlace: statePlaceSchema.optional(),
+  engine: engineReleaseSchema.optional(),
 });
 
 const packedNotes = planNotes.extend({ isCompressed: z.boolean().optional() });
@@ -115,13 +117,13 @@ function upgraded(stored: Buffer, upgrade: (unversioned: unknown) => unknown): u
 }
 
 /** Two lengths, then the three parts. */
-function pack({ json: plain, saved, secrets, warnings, statePlace }: SavedPlan): Buffer {
+function pack({ json: plain, saved, secrets, warnings, statePlace, engine }: SavedPlan): Buffer {
   const isCompressed = plain.length > maxPlainBytes || undefined;
   const json = isCompressed ? compress(plain) : plain;
   const lengths = Buffer.alloc(8);
   lengths.writeUInt32BE(json.length, 0);
   lengths.writeUInt32BE(saved.length, 4);
-  return Buffer.concat([lengths, json, saved, versioned({ secrets, warnings, statePlace, isCompressed })]);
+  return Buffer.concat([lengths, json, saved, versioned({ secrets, warnings, statePlace, engine, isCompressed })]);
 }
 
 function unpack(packed: Buffer | undefined): SavedPlan | undefined {

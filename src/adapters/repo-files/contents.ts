@@ -8,6 +8,8 @@ import {
   isVarFile,
   lockFile,
   mayBeTerragrunt,
+  terragruntVersionFile,
+  toolVersionsFile,
   versionFiles,
 } from "../../core/paths/file-kinds.ts";
 import { emptyHclFile, type HclFile, maxHclBytes } from "../../core/roots/hcl-file.ts";
@@ -73,5 +75,7 @@ export async function readLayout(tree: Tree): Promise<Layout> {
 }
 
 function isVersionFile(path: string): boolean {
-  return versionFiles.some(({ name }) => posix.basename(path) === name);
+  return [...versionFiles.map(({ name }) => name), toolVersionsFile, terragruntVersionFile].includes(
+    posix.basename(path),
+  );
 }

@@ -4,6 +4,7 @@ import { parseHostRule, parsePlace } from "./hosts.ts";
 
 export type OperatorConfig = z.output<ReturnType<typeof operatorSchemaFor>>;
 export type Limits = OperatorConfig["limits"];
+export type EngineMirror = z.output<typeof engineMirror>;
 export type EnvBinding = z.output<typeof envBinding>;
 
 /** What all entries under `credentials` have. A cloud knows the rest of its own. */

@@ -27,8 +27,14 @@ export const rootSchema = z.object({
 });
 export type Root = z.infer<typeof rootSchema>;
 
-/** A tofu or terraform executable that the operator installed. */
-export type Engine = { kind: "tofu" | "terraform"; version: string; path: string };
+export const engineReleaseSchema = z.object({ kind: z.enum(["tofu", "terraform"]), version: z.string() });
+export type EngineRelease = z.infer<typeof engineReleaseSchema>;
+
+/** What can be downloaded. */
+export type Release = EngineRelease | { kind: "terragrunt"; version: string };
+
+/** A tofu or terraform executable on this server. */
+export type Engine = EngineRelease & { path: string };
 
 /** A wish for an engine, from a version file or Atlantis's file. `allowsTofu` lets tofu stand in for `kind`. */
 export type EnginePin = { file: string; kind?: Engine["kind"]; version?: string; allowsTofu?: boolean };

@@ -8,6 +8,9 @@ export const versionFiles = [
   { name: ".terraform-version", kind: "terraform" },
 ] as const;
 
+export const toolVersionsFile = ".tool-versions";
+export const terragruntVersionFile = ".terragrunt-version";
+
 /** A file that tofu loads as part of its directory's module. It skips hidden ones. */
 export function isModuleFile(path: string): boolean {
   return /\.(tf|tofu)(\.json)?$/.test(path) && !posix.basename(path).startsWith(".");

@@ -1,5 +1,5 @@
 import semver from "semver";
-import type { Engine } from "../model/root.ts";
+import type { EngineRelease } from "../model/root.ts";
 import type { HclFile } from "./hcl-file.ts";
 
 /** What one file asks of the engine's version. `overridden` is a `required_version` that an override file replaces. */
@@ -25,13 +25,19 @@ export function versionRules(
 }
 
 /** Whether the engine itself would go on. A constraint that is malformed is left for it to report. */
-export function accepts({ kind, version }: Engine, { path, constraint, source }: VersionRule): boolean {
+export function accepts({ kind, version }: EngineRelease, { path, constraint, source }: VersionRule): boolean {
   const isMet = meets(version, constraint) !== false;
   const knowsLanguage = kind === "tofu" && meets(version, `>= ${languageSince}`) === true;
   if (source === "language") return knowsLanguage && isMet;
   // It then checks each file by itself, so an override replaces nothing.
   if (knowsLanguage) return isMet || !isTofuFile(path);
   return isMet || source === "overridden";
+}
+
+/** The one release that a version file or a constraint names, if it names one in full. */
+export function exactVersion(written: string): string | undefined {
+  const exact = /^=?\s*v?((?:(?:0|[1-9]\d{0,3})\.){2}(?:0|[1-9]\d{0,3})(?:-(?:alpha|beta|rc)\d{1,12})?)$/;
+  return written.split(",").flatMap((term) => exact.exec(term.trim())?.[1] ?? [])[0];
 }
 
 export function isTofuFile(path: string): boolean {

@@ -1,15 +1,15 @@
-import type { EnginePin, Root } from "../model/root.ts";
+import type { Root } from "../model/root.ts";
 import { md, type Text } from "../text/text.ts";
 import type { DeclaredVersions, Discovery, RootFacts } from "./discovery.ts";
-import { lockFile, versionFiles } from "../paths/file-kinds.ts";
+import { lockFile } from "../paths/file-kinds.ts";
 import { mayMatchInside, pathRules } from "../paths/globs.ts";
 import { maxHclBytes, maxHclDepth } from "./hcl-file.ts";
 import type { Located } from "./locate.ts";
 import { type ModuleTree, moduleTree } from "./module-tree.ts";
-import { childOf, upwardsFrom } from "../paths/paths.ts";
+import { childOf } from "../paths/paths.ts";
 import { backendFiles, inputsOf } from "./reach.ts";
 import { hclAt, type Snapshot } from "./snapshot.ts";
-import { follow } from "./symlinks.ts";
+import { findDownloadPins, findVersionFile } from "./version-files.ts";
 
 type Described = Root & Pick<Located, "autoplan" | "watch" | "pin" | "refusal">;
 
@@ -26,6 +26,7 @@ export function describeRoot(snapshot: Snapshot, root: Described): RootFacts {
     watch,
     engine: {
       pin: root.pin ? { ...root.pin, version: root.pin.version ?? search.pin?.version } : search.pin,
+      downloadPins: findDownloadPins(snapshot, root.dir),
       constraints: tree.modules.flatMap(({ requiredVersions }) => requiredVersions),
       needsTofu: tree.modules.some(({ needsTofu }) => needsTofu),
     },
@@ -52,21 +53,6 @@ export function flawText({ path, flaw }: FlawedFile): Text {
     case "syntax":
       return md`${path} does not parse, so what it declares may be missed. ${"tofu validate"} says why.`;
   }
-}
-
-/** The nearest version file at or above `dir`, and every place where one would count. */
-function findVersionFile(snapshot: Snapshot, dir: string): { paths: string[]; pin?: EnginePin } {
-  const paths: string[] = [];
-  for (const folder of upwardsFrom(dir)) {
-    for (const { name, kind } of versionFiles) {
-      const file = childOf(folder, name);
-      paths.push(file);
-      const lines = snapshot.texts.get(follow(snapshot, file).real ?? "")?.split(/[\r\n]/);
-      const version = lines?.map((line) => line.replace(/#.*/s, "").trim()).find((line) => line !== "");
-      if (version) return { paths, pin: { file, kind, version, allowsTofu: kind === "terraform" } };
-    }
-  }
-  return { paths };
 }
 
 function versionsOf(snapshot: Snapshot, root: Root, tree: ModuleTree): DeclaredVersions {

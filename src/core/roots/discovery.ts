@@ -5,6 +5,7 @@ import type { VersionRule } from "./constraint.ts";
 import type { Backend, Flaw } from "./hcl-file.ts";
 import type { Input } from "./reach.ts";
 import type { UnplannableFacts } from "./unplannable.ts";
+import type { DownloadPins } from "./version-files.ts";
 
 /** The roots of one tree. It is worked out anew for each run and never stored. */
 export type Discovery = {
@@ -45,6 +46,7 @@ export type DeclaredVersions = {
 
 export type EngineNeeds = {
   pin?: EnginePin;
+  downloadPins?: DownloadPins;
   constraints: VersionRule[];
   needsTofu: boolean;
 };

@@ -1,28 +1,73 @@
 import { RE2JS } from "re2js";
 import semver from "semver";
-import type { Engine, EnginePin, Root } from "../model/root.ts";
+import type { Engine, EnginePin, EngineRelease, Root } from "../model/root.ts";
 import { empty, join, md, own, series, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
-import { accepts, isTofuFile, languageSince, meets, type VersionRule } from "./constraint.ts";
-import type { Discovery, EngineNeeds } from "./discovery.ts";
+import { accepts, exactVersion, isTofuFile, languageSince, meets, type VersionRule } from "./constraint.ts";
+import { declaredVersions, type Discovery, type EngineNeeds } from "./discovery.ts";
 
 /** OpenTofu began at 1.6, and that series ended before Terraform's. */
 const tofuReleases = ">= 1.6.0, != 1.6.4, != 1.6.5, != 1.6.6";
 const maxNamedVersions = 100;
 
-/** The first of `engines` that fits the root, so the default one wherever it will do. */
-export function pickEngine(discovery: Discovery, root: Root, engines: readonly Engine[]): Engine {
-  const needs = discovery.facts.get(root.name)?.engine ?? { constraints: [], needsTofu: false };
-  const [engine] = fitting(needs, engines);
+/** Without `path`, it is still to be downloaded. */
+export type EngineChoice = EngineRelease & { path?: string };
+
+/**
+ * The first of `engines` that fits the root, so the default one wherever it will do. Else, with `mayDownload`, the
+ * release that the root names. A range names none: what it means would change with every release.
+ */
+export function pickEngine(
+  discovery: Discovery,
+  root: Root,
+  engines: readonly Engine[],
+  mayDownload = false,
+): EngineChoice {
+  const written = discovery.facts.get(root.name)?.engine ?? { constraints: [], needsTofu: false };
+  const needs = mayDownload ? withToolVersions(written) : written;
+  const release = namedRelease(needs, Object.keys(declaredVersions(discovery, root).providers));
+  const choices = [...fitting(needs, engines), ...(mayDownload && release ? [release] : [])];
+  const engine = choices.find((choice) => isMeant(needs, choice)) ?? choices[0];
   if (engine) return engine;
 
   const installed = series(engines.map(({ kind, version }) => `${kind} ${version}`));
   const reason = md`No installed engine fits ${root.name}: ${describeNeeds(needs)}. This server has ${installed}.`;
-  throw new UserError(reason, { next: advice(needs) });
+  const offer = release
+    ? md`With ${"engine_downloads"}, leadline would fetch ${own(release.kind)} ${release.version}.`
+    : empty;
+  const limit = md`Only an exact version is downloaded, such as one in ${".opentofu-version"} or ${".terraform-version"}.`;
+  throw new UserError(reason, { next: join([advice(needs), mayDownload ? limit : offer], " ") });
+}
+
+/** The exact version of Terragrunt that a unit asks for. */
+export function pinnedTerragrunt(discovery: Discovery, root: Root): string | undefined {
+  const needs = root.driver === "terragrunt" ? discovery.facts.get(root.name)?.engine : undefined;
+  return needs?.downloadPins?.terragrunt;
+}
+
+/** `.tool-versions` counts where nothing else gives a version. */
+function withToolVersions(needs: EngineNeeds): EngineNeeds {
+  const { pin, downloadPins: { engine } = {} } = needs;
+  const isOverruled = pin && (pin.version !== undefined || pin.kind !== engine?.kind);
+  return isOverruled ? needs : { ...needs, pin: engine };
+}
+
+/** Where both makers could be meant, the lock file's registry tells. Without one, a pin is Terraform's by its name. */
+function namedRelease(needs: EngineNeeds, providers: readonly string[]): EngineRelease | undefined {
+  const { pin, constraints } = needs;
+  const rules = constraints.filter(({ source }) => source !== "overridden").map(({ constraint }) => constraint);
+  const [version] = [pin?.version ?? "", ...rules].flatMap((written) => exactVersion(written) ?? []);
+  if (version === undefined) return undefined;
+  const isLockedAt = (registry: string): boolean => providers.some((address) => address.startsWith(`${registry}/`));
+  const prefersTofu = isLockedAt("registry.opentofu.org") || !(pin || isLockedAt("registry.terraform.io"));
+  const kinds = prefersTofu ? (["tofu", "terraform"] as const) : (["terraform", "tofu"] as const);
+  return kinds
+    .filter((kind) => kind !== "tofu" || meets(version, tofuReleases))
+    .flatMap((kind) => fitting(needs, [{ kind, version }]))[0];
 }
 
 /** One that meets every `required_version` comes before one that ignores some, so that no state is upgraded unasked. */
-function fitting(needs: EngineNeeds, engines: readonly Engine[]): Engine[] {
+function fitting(needs: EngineNeeds, engines: readonly EngineChoice[]): EngineChoice[] {
   const { pin, constraints, needsTofu } = needs;
   const able = engines.filter(
     (engine) => (engine.kind === "tofu" || !needsTofu) && constraints.every((rule) => accepts(engine, rule)),
@@ -31,7 +76,7 @@ function fitting(needs: EngineNeeds, engines: readonly Engine[]): Engine[] {
   return [meant, able].flatMap((some) => (pin ? pinned(pin, some) : some));
 }
 
-function isMeant({ constraints }: EngineNeeds, { version }: Engine): boolean {
+function isMeant({ constraints }: EngineNeeds, { version }: EngineRelease): boolean {
   return constraints.every(({ constraint, source }) => source === "overridden" || meets(version, constraint) !== false);
 }
 
@@ -55,17 +100,17 @@ function advice(needs: EngineNeeds): Text {
 }
 
 /** If any version fits, so does one that is named, or the next after it. */
-function conceivableEngines({ pin, constraints }: EngineNeeds): Engine[] {
+function conceivableEngines({ pin, constraints }: EngineNeeds): EngineRelease[] {
   const written = [pin?.version, languageSince, tofuReleases, "0", ...constraints.map(({ constraint }) => constraint)];
   const named = [...new Set(written.join(" ").match(/\d+(\.\d+){0,2}/g))].slice(0, maxNamedVersions);
   const versions = named
     .flatMap((digits) => semver.coerce(digits) ?? [])
     .flatMap(({ major, minor, patch }) => [patch, patch + 1].map((last) => `${major}.${minor}.${last}`));
-  const ofKind = (kind: Engine["kind"]): Engine[] => versions.map((version) => ({ kind, version, path: "" }));
+  const ofKind = (kind: Engine["kind"]): EngineRelease[] => versions.map((version) => ({ kind, version }));
   return [...ofKind("tofu").filter(({ version }) => meets(version, tofuReleases)), ...ofKind("terraform")];
 }
 
-function pinned(pin: EnginePin, engines: readonly Engine[]): Engine[] {
+function pinned(pin: EnginePin, engines: readonly EngineChoice[]): EngineChoice[] {
   const matching = byVersion(pin, engines);
   const ofKind = matching.filter(({ kind }) => kind === (pin.kind ?? kind));
   // Repositories that moved to tofu often keep its version in the file that they had.
@@ -73,7 +118,7 @@ function pinned(pin: EnginePin, engines: readonly Engine[]): Engine[] {
 }
 
 /** Takes what tfenv, tofuenv and tenv take in a version file. */
-function byVersion({ file, version }: EnginePin, engines: readonly Engine[]): Engine[] {
+function byVersion({ file, version }: EnginePin, engines: readonly EngineChoice[]): EngineChoice[] {
   if (version === undefined) return [...engines];
   const newestFirst = engines.toSorted(
     (a, b) => Number(meets(b.version, `> ${a.version}`)) - Number(meets(b.version, `< ${a.version}`)),

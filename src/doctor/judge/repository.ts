@@ -93,19 +93,29 @@ export function judgeOwners(
   ];
 }
 
-export function judgeEngines(discovery: Discovery, engines: readonly Engine[] | undefined): Diagnosis[] {
+export function judgeEngines(
+  discovery: Discovery,
+  engines: readonly Engine[] | undefined,
+  mayDownload = false,
+): Diagnosis[] {
   if (discovery.roots.length === 0) return [];
   if (!engines) return [skipped("engines", md`Engines are checked once the sandbox works.`)];
+  const downloads = new Set<string>();
   const misfits = discovery.roots.flatMap((root) => {
     try {
-      pickEngine(discovery, root, engines);
+      const { kind, version, path } = pickEngine(discovery, root, engines, mayDownload);
+      if (path === undefined) downloads.add(`${kind} ${version}`);
       return [];
     } catch (error) {
       if (error instanceof UserError) return [error];
       throw error;
     }
   });
-  if (misfits.length === 0) return [ok("engines", md`An installed engine fits every root.`)];
+  const fits =
+    downloads.size === 0
+      ? md`An installed engine fits every root.`
+      : md`An engine fits every root. Plans will download ${series([...downloads])}, which was not tried.`;
+  if (misfits.length === 0) return [ok("engines", fits)];
   return [...Map.groupBy(misfits, ({ next }) => next.plain).values()].flatMap((alike) => {
     const reasons = alike.map(({ reason }) => reason);
     return alike[0] ? [failed("engines", md`Some roots have no engine:`, alike[0].next, reasons)] : [];

@@ -101,7 +101,10 @@ export async function concludeAttempt(
 
   const record = await recordOf(job);
   const applied = rootNamed(record, attempt.rootName);
-  const subject = { expectation: await storedExpectation(job, applied), apply: { outcome, saved: notes.plan.saved } };
+  const subject = {
+    expectation: await storedExpectation(job, applied),
+    apply: { outcome, saved: notes.plan.saved, engine: notes.plan.engine },
+  };
   pr ??= await snapshotPull(job);
   await endAttempt(job, attempt, { ...(await verifyRoot(job, pr, applied, subject)), record, outcome, mask });
   return { state: "ended" };

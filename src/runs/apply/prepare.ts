@@ -42,7 +42,7 @@ const maxPauseMs = 2000;
 export async function replan(job: Job, pr: PullContext, entry: RootRecord): Promise<void> {
   await using checkout = await checkOut(job, pr);
   const last = entry.plan?.tree === pr.tree ? await readPlan(job, entry) : undefined;
-  const planned = await planRoot(job, checkout, pr, entry, last?.saved);
+  const planned = await planRoot(job, checkout, pr, entry, last);
   await job.commit(await showRootPlans(job, pr, [planned], "edit"));
 }
 
@@ -67,7 +67,7 @@ export async function prepare(
     stage.kind === "whole"
       ? { plan: saved, pending: [] }
       : await narrowed(job, entry, checkout, saved, { stage, isBeforeDrain });
-  const target = await targetOf(job, checkout, entry.root);
+  const target = await targetOf(job, checkout, entry.root, { planned: runnable.plan.engine, signal: job.signal });
   const tookTime = hasPolicies || stage.kind === "narrow" || elapsedMs() > maxPauseMs;
   return { ...scope, ...runnable, state: "ready", target, tookTime };
 }
@@ -125,7 +125,14 @@ async function narrowed(
 ): Promise<Runnable> {
   const full = openPlan(job, saved);
   const { targets, overrides } = stage;
-  const options = { reuse: saved.saved, targets, overrides, signal: job.signal, secrets: full.secrets };
+  const options = {
+    reuse: saved.saved,
+    engine: saved.engine,
+    targets,
+    overrides,
+    signal: job.signal,
+    secrets: full.secrets,
+  };
   const narrow = await makePlan(job, checkout, entry.root, options);
   const instead = isBeforeDrain
     ? successorFirst

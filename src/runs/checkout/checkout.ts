@@ -3,12 +3,12 @@ import type { Disclosure } from "../../core/config/operator.ts";
 import type { GitToken, Grantee } from "../../core/egress/grant.ts";
 import type { Root } from "../../core/model/root.ts";
 import { declaredVersions } from "../../core/roots/discovery.ts";
-import { pickEngine } from "../../core/roots/engine.ts";
 import { rootFinder } from "../../core/roots/reached.ts";
 import type { BoundCloud } from "../../ports/cloud.ts";
 import type { Target } from "../../ports/runner.ts";
 import type { RecipeServices } from "../job.ts";
 import type { RepoRules } from "../rules.ts";
+import { type EngineOptions, enginesFor } from "./engines.ts";
 import { exportFiles, type Files } from "./files.ts";
 import type { Source } from "../pull/context.ts";
 
@@ -19,7 +19,12 @@ export async function checkOut(services: RecipeServices, source: Source): Promis
 }
 
 /** Fetches the submodules and LFS files that the root reaches. Throws a UserError if that fails, or no engine fits. */
-export async function targetOf(services: RecipeServices, checkout: Checkout, root: Root): Promise<Target> {
+export async function targetOf(
+  services: RecipeServices,
+  checkout: Checkout,
+  root: Root,
+  options: EngineOptions = {},
+): Promise<Target> {
   const { rules, after } = checkout.source;
   let discovery = after;
   const treeDir = await checkout.folderWith(async (gaps, grown) => {
@@ -27,10 +32,10 @@ export async function targetOf(services: RecipeServices, checkout: Checkout, roo
     const rootsAt = rootFinder(discovery);
     return gaps.filter((path) => rootsAt(path).some(({ name }) => name === root.name));
   });
-  const engine = pickEngine(discovery, root, services.runner.engines);
+  const engines = await enginesFor(services, discovery, root, options);
   const downloadsModules = Object.keys(declaredVersions(discovery, root).modules).length > 0;
   const gitToken = downloadsModules ? await moduleToken(rules) : undefined;
-  return { treeDir, root, engine, grantee: await granteeOf(services, rules, root), gitToken };
+  return { treeDir, root, ...engines, grantee: await granteeOf(services, rules, root), gitToken };
 }
 
 /** `applyAs` is for the writes of an approved apply alone. */

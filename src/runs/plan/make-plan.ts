@@ -1,5 +1,5 @@
 import type { Planned } from "../../core/model/outcome.ts";
-import type { Root } from "../../core/model/root.ts";
+import type { EngineRelease, Root } from "../../core/model/root.ts";
 import { masker } from "../../core/plan/mask.ts";
 import type { Plan } from "../../core/plan/plan.ts";
 import type { StatePlaces } from "../../core/plan/state-move.ts";
@@ -30,6 +30,8 @@ export type PlanResult = MadePlan | FailedPlan;
 
 type Options = Omit<PlanRequest, "target"> & {
   signal?: AbortSignal;
+  /** The one that made the plan in `reuse`. */
+  engine?: EngineRelease;
   /** More values to mask in an error, from the root's earlier plan. */
   secrets?: readonly string[];
 };
@@ -39,16 +41,17 @@ export async function makePlan(
   services: RecipeServices,
   checkout: Checkout,
   root: Root,
-  { signal, secrets = [], ...request }: Options,
+  { signal, secrets = [], engine: planned, ...request }: Options,
 ): Promise<PlanResult> {
   const start = await thisMoment(services);
   try {
     signal?.throwIfAborted();
-    const target = await targetOf(services, checkout, root);
+    const target = await targetOf(services, checkout, root, { planned, signal });
     const outcome = await services.runner.plan({ ...request, target }, { signal });
     if (outcome.state === "cancelled") throw signal?.reason ?? new Error("The runner was closed.");
     if (outcome.state === "planned") {
-      const saved = { ...outcome, secrets: outcome.exposedTokens };
+      const { kind, version } = target.engine;
+      const saved = { ...outcome, secrets: outcome.exposedTokens, engine: { kind, version } };
       return { ...saved, plan: openPlan(services, saved), start };
     }
     const mask = masker([...secrets, ...services.secrets]);

@@ -98,7 +98,7 @@ export async function planRoot(
   checkout: Checkout,
   pr: PullContext,
   entry: RootRecord,
-  reuse?: Uint8Array,
+  earlier?: SavedPlan,
 ): Promise<RootPlan> {
   const { pull, base, tree, rules } = pr;
   const { root, obstacle } = entry;
@@ -110,7 +110,11 @@ export async function planRoot(
   if (obstacle && entry.isDeleted) return { entry: failed, report: { name, state: "skipped", reason: obstacle } };
   if (obstacle) return { entry: failed, report: { name, state: "failed", error: obstacle } };
 
-  const made = await makePlan(job, checkout, root, { signal: job.signal, reuse });
+  const made = await makePlan(job, checkout, root, {
+    signal: job.signal,
+    reuse: earlier?.saved,
+    engine: earlier?.engine,
+  });
   if (made.state === "failed") {
     const lastPlanTry = { ...failed.lastPlanTry, isOurFault: made.isOurFault, stateLocation: made.stateLocation };
     return { entry: { ...failed, lastPlanTry }, report: { name, state: "failed", error: made.error } };

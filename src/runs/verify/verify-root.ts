@@ -17,7 +17,7 @@ import type { Effects, Job } from "../job.ts";
 import { makePlan, type PlanResult } from "../plan/make-plan.ts";
 import { recordPlan } from "../plan/record-plan.ts";
 import { plannedSource } from "../pull/planned-source.ts";
-import { keepPlan, readExpectation } from "../vault.ts";
+import { keepPlan, readExpectation, type SavedPlan } from "../vault.ts";
 import { observeClouds } from "./observe.ts";
 import { observeMoved } from "./observe-moved.ts";
 import type { PullContext } from "../pull/context.ts";
@@ -27,7 +27,7 @@ export type Verified = { entry: RootRecord; verification: Verification; secrets:
 type Subject = {
   expectation: Expectation;
   /** Only straight after that apply, with the saved plan that it ran. */
-  apply?: { outcome: ApplyOutcome; saved: Uint8Array };
+  apply?: { outcome: ApplyOutcome } & Pick<SavedPlan, "saved" | "engine">;
   signal?: AbortSignal;
 };
 
@@ -84,7 +84,9 @@ async function replan(job: Job, pr: PullContext, entry: RootRecord, subject: Sub
   const { head, base } = isToday || !lastPlanTry ? { head: pr.pull.head, base: pr.base } : lastPlanTry;
 
   await using checkout = await checkOut(job, source);
-  const pins = apply ? { reuse: apply.saved } : { lockFile: last?.tree === source.tree ? last.lockFile : undefined };
+  const pins = apply
+    ? { reuse: apply.saved, engine: apply.engine }
+    : { lockFile: last?.tree === source.tree ? last.lockFile : undefined };
   const made = await planUntilSettled(job, subject, () =>
     makePlan(job, checkout, root, { ...pins, signal, secrets: expectation.common.secrets }),
   );

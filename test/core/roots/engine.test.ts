@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { meets } from "../../../src/core/roots/constraint.ts";
+import { exactVersion, meets } from "../../../src/core/roots/constraint.ts";
 import { pickEngine } from "../../../src/core/roots/engine.ts";
 import { backend, calling, discover } from "../../support/memory-tree.ts";
 
@@ -8,10 +9,11 @@ const language = (constraint) => `language {\n  compatible_with {\n    opentofu 
 const requiring = (constraint) => `terraform {\n  required_version = "${constraint}"\n}\n`;
 const project = (keys) => ({ "atlantis.yaml": `version: 3\nprojects: [{dir: env/a, ${keys}}]` });
 
-async function pick(files, installed = usual) {
+async function pick(files, installed = usual, mayDownload = false) {
   const engines = installed.map((path) => ({ kind: path.split(" ")[0], version: path.split(" ")[1], path }));
   const discovery = await discover({ "env/a/main.tf": backend + calling("../../m"), ...files });
-  return pickEngine(discovery, discovery.roots[0], engines).path;
+  const { kind, version, path } = pickEngine(discovery, discovery.roots[0], engines, mayDownload);
+  return path ?? `download ${kind} ${version}`;
 }
 
 test.each([
@@ -28,6 +30,7 @@ test.each([
   { files: { ".opentofu-version": "latest" }, want: "tofu 1.11.0" },
   { files: { ".opentofu-version": "latest:^1\\.8" }, want: "tofu 1.8.5" },
   { files: { ".opentofu-version": "min-required", "m/v.tf": requiring("> 1.8.1") }, want: "tofu 1.8.5" },
+  { files: { ".tool-versions": "opentofu 1.8.1" }, want: "tofu 1.10.2" },
   { files: { ".opentofu-version": "" }, want: "tofu 1.10.2" },
   { files: { ...project("terraform_version: 1.10"), ".opentofu-version": "1.8.1" }, want: "tofu 1.10.2" },
   { files: project("terraform_version: v1.8.5, terraform_distribution: terraform"), want: "terraform 1.8.5" },
@@ -95,14 +98,27 @@ test.each([
 
 const ignores = " From 1.12 on, OpenTofu ignores `required_version` in `.tf` files.";
 const adding = (what) => `Allow one of those, or have the operator add ${what} under \`engines\`.`;
+const fetching = (kind, version) => ` With \`engine_downloads\`, leadline would fetch ${kind} \`${version}\`.`;
 const impossible = "No release of tofu or Terraform can fit that, so change it.";
 
 test.each([
-  { files: { "m/v.tf": requiring("1.10.5") }, want: adding("an engine in a version that fits") + ignores },
-  { files: { "m/v.tf": requiring("1.6.5") }, want: adding("terraform in a version that fits") + ignores },
-  { files: { "m/v.tofu": requiring("1.10.5") }, want: adding("tofu in a version that fits") },
+  {
+    files: { "m/v.tf": requiring("1.10.5") },
+    want: adding("an engine in a version that fits") + ignores + fetching("tofu", "1.10.5"),
+  },
+  {
+    files: { "m/v.tf": requiring("1.6.5") },
+    want: adding("terraform in a version that fits") + ignores + fetching("terraform", "1.6.5"),
+  },
+  {
+    files: { "m/v.tofu": requiring("1.10.5") },
+    want: adding("tofu in a version that fits") + fetching("tofu", "1.10.5"),
+  },
   { files: { "m/v.tf": language(">= 1.6") }, want: adding("tofu in a version that fits") },
-  { files: { ".terraform-version": "1.6.5" }, want: adding("terraform in a version that fits") },
+  {
+    files: { ".terraform-version": "1.6.5" },
+    want: adding("terraform in a version that fits") + fetching("terraform", "1.6.5"),
+  },
   { files: { ".opentofu-version": "latest:^1\\.[79]" }, want: adding("an engine in a version that fits") },
   {
     files: { "env/a/v.tf": requiring("1.10.5"), "m/v.tf": requiring("1.6.5") },
@@ -127,4 +143,45 @@ test.each([
   ["1.9.0", "^1.9", undefined],
 ])("%s against %s is %s", (version, constraint, want) => {
   expect(meets(version, constraint)).toBe(want);
+});
+
+const lockedAt = (registry) => ({
+  "env/a/.terraform.lock.hcl": `provider "${registry}/hashicorp/random" {\n  version = "3.6.0"\n}\n`,
+});
+
+test.each([
+  { files: { ".opentofu-version": "v1.9.1" }, want: "download tofu 1.9.1" },
+  { files: { ".terraform-version": "1.9.1" }, want: "download terraform 1.9.1" },
+  { files: { ".terraform-version": "1.9.1", ...lockedAt("registry.opentofu.org") }, want: "download tofu 1.9.1" },
+  { files: { ".terraform-version": "1.9.1", "m/x.tofu": "" }, want: "download tofu 1.9.1" },
+  { files: { ".terraform-version": "1.11.5" }, want: "tofu 1.11.5" },
+  { files: project("terraform_version: v1.9.1"), want: "download terraform 1.9.1" },
+  { files: project("terraform_version: v1.9.1, terraform_distribution: opentofu"), want: "download tofu 1.9.1" },
+  { files: { "m/v.tf": requiring(">= 1.0, = 1.9.1") }, want: "download tofu 1.9.1" },
+  { files: { "m/v.tf": requiring("1.9.1"), ...lockedAt("registry.terraform.io") }, want: "download terraform 1.9.1" },
+  { files: { "m/v.tf": requiring("1.5.7") }, want: "download terraform 1.5.7" },
+  { files: { "m/v.tf": requiring("1.9.1"), ".opentofu-version": "min-required" }, want: "download tofu 1.9.1" },
+  { files: { "m/v.tf": requiring("1.11.5") }, want: "tofu 1.11.5" },
+  { files: { "m/v.tf": requiring("~> 1.9.0") }, want: "tofu 1.12.6" },
+  { files: { ".tool-versions": "nodejs 24\nterraform 1.5.7 1.4.0 # old\n" }, want: "download terraform 1.5.7" },
+  { files: { ".tool-versions": "terraform 1.5.7\r\nopentofu\t1.9.1" }, want: "download tofu 1.9.1" },
+  { files: { ".tool-versions": "opentofu 1.9.1", "env/.tool-versions": "go 1.25.0" }, want: "download tofu 1.9.1" },
+  { files: { ".tool-versions": "opentofu 1.9.1", "env/.tool-versions": "opentofu system" }, want: "tofu 1.11.5" },
+  { files: { "env/a/.tool-versions": "opentofu 1.9.1", ".opentofu-version": "1.12" }, want: "tofu 1.12.6" },
+])("with downloads, picks $want for $files", async ({ files, want }) => {
+  expect(await pick(files, ["tofu 1.11.5", "tofu 1.12.6"], true)).toBe(want);
+});
+
+test.each(["1.9", "~> 1.9.0", "latest:^1\\.9"])("the range %s is not downloaded", async (range) => {
+  const picking = pick({ ".opentofu-version": range }, ["tofu 1.11.5"], true);
+  await expect(picking).rejects.toThrow("Only an exact version is downloaded");
+});
+
+test("an exact version is safe in a path and in an address", () => {
+  const piece = fc.constantFrom("1.2.3", "v", "=", " ", ",", "-rc1", "/", "..", "%2f", "?", "\n", "0", "+");
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 5 }), (pieces) => {
+      expect(exactVersion(pieces.join("")) ?? "0.0.0").toMatch(/^\d+\.\d+\.\d+(-rc\d+)?$/);
+    }),
+  );
 });

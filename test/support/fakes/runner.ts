@@ -16,6 +16,7 @@ export function fakeRunner(cloud): Runner {
 
   return {
     engines: [{ kind: "tofu", version: engineVersion, path: "/fake/tofu" }],
+    download: () => beyond("A download"),
 
     async plan({ target, targets, overrides }, { signal } = {}) {
       if (Object.keys(overrides ?? {}).length > 0) return beyond("An override");
