@@ -1,6 +1,6 @@
 import {
-  type Draining,
-  drainSchema,
+  type ApplyFlags,
+  applyFlagsSchema,
   readApplyOptions,
   type Roots,
   rootsSchema,
@@ -8,15 +8,15 @@ import {
 import { startApply } from "../runs/apply/apply.ts";
 import type { CommandSpec } from "./command.ts";
 
-export const apply: CommandSpec<Roots & Draining> = {
+export const apply: CommandSpec<Roots & ApplyFlags> = {
   name: "apply",
-  usage: "/apply [ROOT…] [--drain]",
-  does: "Applies the approved plan, then verifies. `--drain` empties node pools before they are destroyed",
+  usage: "/apply [ROOT…] [--drain] [--when-ready]",
+  does: "Applies the approved plan, then verifies. `--drain` empties node pools before they are destroyed. `--when-ready` waits for the gates",
   parse(typed) {
-    const { roots, draining } = readApplyOptions(typed);
-    return { roots, ...draining };
+    const { roots, given } = readApplyOptions(typed);
+    return { roots, ...given };
   },
-  args: rootsSchema.extend(drainSchema.shape),
+  args: rootsSchema.extend(applyFlagsSchema.shape),
   who: "trusted person",
   effect: "applies",
   isAudited: true,

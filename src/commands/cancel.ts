@@ -2,15 +2,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { cancelOwnRunsBefore, cancelRunsBefore, wasTrustedOn } from "../adapters/store/cancelling.ts";
 import { unfinishedRuns } from "../adapters/store/claims.ts";
+import { readRecord } from "../adapters/store/pulls.ts";
+import { addRun } from "../adapters/store/runs.ts";
 import { beatMs, pulseOf } from "../adapters/store/workers.ts";
 import { readOptions } from "../core/command-syntax/arguments.ts";
 import type { Ask } from "../core/model/command.ts";
-import type { Run } from "../core/record/run.ts";
+import { type Run, syncRun, type WaitingApply, waitOf } from "../core/record/run.ts";
 import { endTheWait } from "../core/report/apply/lost.ts";
 import { commandText } from "../core/report/reply.ts";
-import { md, series, type Text } from "../core/text/text.ts";
+import { whoseCommand } from "../core/report/waiting.ts";
+import { empty, join, md, series, type Text } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import { type Effects, type Job, replied } from "../runs/job.ts";
+import { uncancelledWaits } from "../runs/pull/waiting.ts";
 import type { CommandSpec } from "./command.ts";
 
 const lookEveryMs = 250;
@@ -18,7 +22,7 @@ const lookEveryMs = 250;
 export const cancel: CommandSpec = {
   name: "cancel",
   usage: "/cancel",
-  does: "Drops queued work and stops running work gracefully",
+  does: "Drops queued and waiting work, and stops running work gracefully",
   parse(typed) {
     if (readOptions(typed).roots.length === 0) return {};
     throw typed.refuse(md`${"/cancel"} takes no arguments: it stops all work on this PR.`);
@@ -32,7 +36,7 @@ export const cancel: CommandSpec = {
 };
 
 /** Only marks the runs. Each then stops itself, and says how far it got. */
-async function run(job: Job, { by }: Ask, askForge: () => Promise<boolean>): Promise<Effects> {
+async function run(job: Job, { by, commentId }: Ask, askForge: () => Promise<boolean>): Promise<Effects> {
   const unfinished = await unfinishedRuns(job.store.db, job.run.ref);
   const isKnown = unfinished.some(({ cancellers }) => cancellers?.includes(by.login));
   // Anyone may take back their own commands, so that much does not wait for the forge.
@@ -49,16 +53,26 @@ async function run(job: Job, { by }: Ask, askForge: () => Promise<boolean>): Pro
       return reply(job, own);
     }
   }
-  const marked = await job.write((tx) => cancelRunsBefore(tx, job.run));
-  return reply(job, [...own, ...marked.filter((one) => isWorthNaming(one) && !isOwn(one))]);
+  const { marked, waits } = await job.write(async (db) => {
+    const record = await readRecord(db, job.run.ref);
+    const standing = record ? await uncancelledWaits({ store: { db } }, record) : [];
+    const runs = await cancelRunsBefore(db, job.run);
+    const before = standing.filter(({ ask }) => ask.commentId < commentId);
+    // A run that is past its last look at the mark may be about to store its wait.
+    if (before.length > 0 || runs.some(waitOf)) await addRun(db, syncRun(job.run.ref));
+    return { marked: runs, waits: before };
+  });
+  return reply(job, [...own, ...marked.filter((one) => isWorthNaming(one) && !isOwn(one))], waits);
 }
 
 function isWorthNaming({ request, head, effect }: Run): boolean {
   return effect !== "cancels" && (request.kind === "command" || head !== undefined);
 }
 
-async function reply(job: Job, runs: readonly Run[]): Promise<Effects> {
-  return replied(job, { kind: "notice", text: await answer(job, runs) }, "cancelled");
+async function reply(job: Job, runs: readonly Run[], waits: readonly WaitingApply[] = []): Promise<Effects> {
+  const ended = waits.map((wait) => md`${whoseCommand(wait)} waits no more, and applied nothing.`);
+  const stopped = runs.length > 0 || waits.length === 0 ? await answer(job, runs) : empty;
+  return replied(job, { kind: "notice", text: join([...ended, stopped], " ") }, "cancelled");
 }
 
 async function answer(job: Job, runs: readonly Run[]): Promise<Text> {

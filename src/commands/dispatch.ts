@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { textSchema } from "../core/text/schema.ts";
-import { hasBegunApplying, type Request } from "../core/record/run.ts";
+import { hasBegunApplying, hasWaited, type Request, syncRun } from "../core/record/run.ts";
 import { nounOf } from "../core/model/pull.ts";
 import { noAccess } from "../core/owners/access.ts";
 import { errorReply, refusal } from "../core/report/reply.ts";
@@ -51,7 +51,10 @@ export async function runCommand(job: Job, request: CommandRequest): Promise<Eff
   }
   if (mustBePlannable) requireRepairable(pr);
   const stoppers = mustBePlannable ? stoppersOf(pr) : [];
-  if (stoppers.length > 0) return replied(job, errorReply(md`This PR cannot be planned`, stoppers), "failed");
+  if (stoppers.length > 0) {
+    const followUps = hasWaited(job.run) ? [syncRun(job.run.ref)] : [];
+    return { ...replied(job, errorReply(md`This PR cannot be planned`, stoppers), "failed"), followUps };
+  }
   if (mustBePlannable && !pr.isManaged) {
     const next = md`Change its base, or list that branch under ${"branches"} in ${".github/leadline.yml"}.`;
     throw new UserError(md`leadline leaves PRs into ${pull.baseBranch} alone.`, { next });

@@ -13,6 +13,7 @@ import { endPull } from "./pull/ending.ts";
 import { passingLockEnds } from "./pull/locks.ts";
 import { isPushedByTrusted } from "./pull/pushes.ts";
 import { linkedFollowUps, settle } from "./pull/settle.ts";
+import { endWaits } from "./pull/waiting.ts";
 import { noteCancellers } from "./trust.ts";
 import { changeOf, type PullContext, stoppersOf } from "./pull/context.ts";
 import { findPull, snapshotPull } from "./pull/load.ts";
@@ -100,5 +101,6 @@ async function close(job: Job, stored: PullRecord): Promise<Effects> {
   // Its saved plans are dropped, and nothing tells it of locks, so it is planned again if it is reopened.
   const record: PullRecord = { ...stored, state: "closed", roots: stored.roots.map(outdate) };
   const followUps = await linkedFollowUps(job, stored, record);
-  return combine({ followUps }, await endPull(job, stored, record, stored.roots));
+  const { record: ended, messages } = await endWaits(job, record);
+  return combine({ followUps, messages }, await endPull(job, stored, ended, stored.roots));
 }

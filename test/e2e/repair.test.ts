@@ -55,7 +55,7 @@ test("owners that are lost on the way from members to a policy are told first, a
 
   const repair = await pr.next("plan");
   expect(repair.body).toMatch(
-    /0 to add, 1 to change, 0 to destroy[^]*This is its repair plan[^]*Then comment `\/apply`\./,
+    /0 to add, 1 to change, 0 to destroy[^]*This is its repair plan[^]*Comment `\/apply --when-ready`/,
   );
   expect(repair.body).toContain("**Restores what this PR applied:**");
   expect(repair.body).not.toMatch(/outside change|become owners/);

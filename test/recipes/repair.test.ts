@@ -25,7 +25,7 @@ test("a failed verification is followed by its repair plan, which needs an appro
     kinds: ["plan", "apply", "plan"],
     applyStatus: "failure: net: Applied, not converged",
   });
-  expect(posted.plan).toMatch(/1 to change[^]*This is its repair plan[^]*Then comment `\/apply`\./);
+  expect(posted.plan).toMatch(/1 to change[^]*This is its repair plan[^]*Comment `\/apply --when-ready`/);
   expect(world.cloud.inputs("repaired", "net")).toEqual({ vpc: "meddled" });
   await answer(pr, "refusal", "/apply");
 

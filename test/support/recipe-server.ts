@@ -7,6 +7,7 @@ import { maxMissedBeats } from "../../src/adapters/store/workers.ts";
 import { clouds } from "../../src/clouds/index.ts";
 import { Interrupted } from "../../src/runs/job.ts";
 import { receiveEvent } from "../../src/server/intake.ts";
+import { lookAtWaitingPulls } from "../../src/worker/chores/watched.ts";
 import { heartbeat } from "../../src/worker/health/heartbeat.ts";
 import { tellOfLostServers } from "../../src/worker/health/lost-servers.ts";
 import { watchKeptStates } from "../../src/worker/health/kept-states.ts";
@@ -95,6 +96,7 @@ export async function openServer(dataDir, { newRunner, ...outside }) {
     moveTo,
     beat: () => beat().then(() => tellOfLostServers(services)),
     lookForStates: () => lookForStates(),
+    lookAtWaitingPulls: () => lookAtWaitingPulls(services),
     runner: () => services.runner,
 
     async receive(event, forge) {

@@ -8,6 +8,7 @@ import { readIfAny, storedAs } from "./documents.ts";
 import { readNote, writeNote } from "./notes.ts";
 import { addedColumnsOf, columnsOf, type PullColumns, readRenames, repoIdOf, repoName } from "./repos.ts";
 import type { Db } from "./schema.ts";
+import { setWatched } from "./watched.ts";
 
 export const recordDocument = storedAs("record", pullRecordSchema);
 const reportsDocument = storedAs("plan comment", shownReportsSchema);
@@ -47,6 +48,7 @@ export async function saveRecord(tx: Db, record: PullRecord, json = recordDocume
     .values({ ...key, ...values })
     .onConflict((conflict) => conflict.columns(["repo_id", "pull"]).doUpdateSet(values))
     .execute();
+  await setWatched(tx, key, record.waitingApplies !== undefined);
   for (const table of ["links", "pull_states"] as const) {
     await tx
       .deleteFrom(table)

@@ -12,9 +12,9 @@ export type Typed = { name: string; rest: string; refuse: Refuse };
 export const rootsSchema = z.object({ roots: z.array(rootSelectorSchema) });
 export type Roots = z.infer<typeof rootsSchema>;
 
-/** Absent unless it was asked for, as in the commands that earlier releases stored. */
-export const drainSchema = z.object({ drains: z.boolean().optional() });
-export type Draining = z.infer<typeof drainSchema>;
+/** Each is absent unless it was asked for, as in the commands that earlier releases stored. */
+export const applyFlagsSchema = z.object({ drains: z.boolean().optional(), waits: z.boolean().optional() });
+export type ApplyFlags = z.infer<typeof applyFlagsSchema>;
 
 export type Arguments = { words: string[]; dirs: string[]; projects: string[]; workspace?: string; flags: string[] };
 
@@ -42,9 +42,13 @@ export function readRoots(typed: Typed): Roots {
   return { roots: readOptions(typed).roots };
 }
 
-export function readApplyOptions(typed: Typed): Arguments & Roots & { draining: Draining } {
-  const options = readOptions(typed, ["--drain"]);
-  return { ...options, draining: options.flags.includes("--drain") ? { drains: true } : {} };
+export function readApplyOptions(typed: Typed): Arguments & Roots & { given: ApplyFlags } {
+  const options = readOptions(typed, ["--drain", "--when-ready"]);
+  const has = (flag: string): boolean => options.flags.includes(flag);
+  return {
+    ...options,
+    given: { ...(has("--drain") && { drains: true }), ...(has("--when-ready") && { waits: true }) },
+  };
 }
 
 export function readOptions({ name, rest, refuse }: Typed, knownFlags: readonly string[] = []): Arguments & Roots {

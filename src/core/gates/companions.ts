@@ -37,7 +37,12 @@ function judge(link: LinkedPull, leader: PullRef, needsApproval: boolean): Verdi
     case "draft":
       return { state: "unmet", reason: md`${companion} is a draft.`, next: md`Mark it ready for review.` };
     case "abandoned":
-      return { state: "unmet", reason: md`${companion} was closed unmerged.`, next: md`Reopen it or remove the link.` };
+      return {
+        state: "unmet",
+        reason: md`${companion} was closed unmerged.`,
+        next: md`Reopen it or remove the link.`,
+        canWait: false,
+      };
     case "unreadable":
       return unreadable(link);
   }

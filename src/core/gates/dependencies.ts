@@ -23,6 +23,7 @@ function judge(link: LinkedPull): Verdict {
         state: "unmet",
         reason: md`Dependency ${ref} was closed unmerged.`,
         next: md`Reopen it or remove the link.`,
+        canWait: false,
       };
     case "unreadable":
       return unreadable(link);

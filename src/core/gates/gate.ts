@@ -4,6 +4,7 @@ import type { Link } from "../links/links.ts";
 import type { RootLock } from "../model/lock.ts";
 import type { Pull, PullRef } from "../model/pull.ts";
 import type { PullRecord, RootRecord } from "../record/record.ts";
+import type { WaitingApply } from "../record/run.ts";
 import type { Text } from "../text/text.ts";
 
 /** Facts in, verdicts out. A gate that has nothing to say gives none. */
@@ -11,7 +12,11 @@ export type Gate = (facts: GateFacts) => Verdict[];
 
 /** A `warning` shows and does not block. Not knowing blocks. */
 export type Verdict = { state: "met" | "warning"; note: Text } | Blocker;
-export type Blocker = { state: "unmet" | "unknown"; reason: Text; next: Text };
+/** `canWait`: it can clear while the plan and the diff stay as they are. */
+export type Blocker = { state: "unmet" | "unknown"; reason: Text; next: Text; canWait?: boolean };
+
+/** A `--when-ready`, and what it still waits for. */
+export type Waiting = { wait: WaitingApply; blockers: readonly Blocker[] };
 
 export type GateFacts = {
   pull: Pull;

@@ -1,3 +1,4 @@
+import { planToWaitFor } from "../record/waiting.ts";
 import { approval } from "./approval.ts";
 import { checklist } from "./checklist.ts";
 import { companions } from "./companions.ts";
@@ -30,8 +31,20 @@ const gates: Gate[] = [
   leaders,
 ];
 
+/** Those that `--when-ready` waits for, unless a blocker says otherwise. The rest ask for another plan or a mended PR. */
+const awaitable = new Set([rootLock, approval, draft, hold, checklist, rootOrder, dependencies, companions, leaders]);
+
 export function judgeGates(facts: GateFacts): Verdict[] {
-  return gates.flatMap((gate) => gate(facts));
+  const hasPlans = facts.roots.every((entry) => planToWaitFor(entry) !== undefined);
+  return gates.flatMap((gate) =>
+    gate(facts).map((verdict) =>
+      "reason" in verdict && hasPlans && awaitable.has(gate) ? { canWait: true, ...verdict } : verdict,
+    ),
+  );
+}
+
+export function canWaitOut(blockers: readonly Blocker[]): boolean {
+  return blockers.length > 0 && blockers.every(({ canWait }) => canWait);
 }
 
 export function blockersOf(verdicts: readonly Verdict[]): Blocker[] {

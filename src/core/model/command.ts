@@ -20,6 +20,7 @@ export const commandSchema = z.looseObject({
   roots: z.array(rootSelectorSchema).optional(),
   pools: strings.optional(),
   drains: z.boolean().optional(),
+  waits: z.boolean().optional(),
 });
 export type Command = z.infer<typeof commandSchema>;
 

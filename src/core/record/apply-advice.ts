@@ -41,9 +41,19 @@ export function occupancyBehind({ drain }: ApplyAdvice = {}): Occupancy {
 
 /** The command, with what must come first. Leaving the drain out would kill the very pods that a budget guards. */
 export function applyAdvice(entries: readonly RootRecord[], isDrained: boolean): Text {
-  const drains = isDrained || needsDrainFlag(entries, isDrained);
-  const isBlocked = drains && entries.some(({ plan }) => plan?.advice?.drain === "blocked");
+  const isBlocked = waitsForBudget(entries, isDrained);
   return md`${applyCommand(entries, isDrained)}${isBlocked ? md` once no disruption budget blocks the drain` : empty}`;
+}
+
+/** The same with `--when-ready`. A disruption budget is no gate, so nothing is offered while one is in the way. */
+export function waitAdvice(entries: readonly RootRecord[], isDrained: boolean): string | undefined {
+  const command = applyCommand(entries, isDrained);
+  return waitsForBudget(entries, isDrained) ? undefined : `${command} --when-ready`;
+}
+
+function waitsForBudget(entries: readonly RootRecord[], isDrained: boolean): boolean {
+  const drains = isDrained || needsDrainFlag(entries, isDrained);
+  return drains && entries.some(({ plan }) => plan?.advice?.drain === "blocked");
 }
 
 /** The command that applies these roots best. `isDrained`: `pools.drain` is on. */

@@ -8,6 +8,7 @@ import { rootSchema } from "../model/root.ts";
 import { countsSchema } from "../plan/plan.ts";
 import { causeSchema } from "../roots/unplannable.ts";
 import { strings, textSchema } from "../text/schema.ts";
+import { waitingApplySchema } from "./run.ts";
 
 /** When a plan began. The first release stored only `at`, by its server's clock. */
 const planStartSchema = z.object({
@@ -172,6 +173,8 @@ export const pullRecordSchema = z.object({
   isEndDue: z.boolean().optional(),
   /** Set if it is a drift issue. `author` gave the last `/plan` there. */
   repair: z.object({ author: personSchema }).optional(),
+  /** Absent if there are none. */
+  waitingApplies: z.array(waitingApplySchema).optional(),
 });
 export type PullRecord = z.infer<typeof pullRecordSchema>;
 

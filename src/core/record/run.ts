@@ -8,9 +8,38 @@ import { strings, textSchema } from "../text/schema.ts";
 import { type ApplyProgress, applyProgressSchema } from "../model/outcome.ts";
 import type { PullRef } from "../model/pull.ts";
 
+/** The plan that stood when `--when-ready` was asked for, and the run that had last applied or verified the root. */
+const bindingSchema = z.object({ planId: z.string().optional(), appliedIn: z.string().optional() });
+
+/** A root of an apply that has not begun. */
+const boundRootSchema = z.object({
+  name: z.string(),
+  outcome: z.enum(["waiting", "skipped"]),
+  pools: strings.optional(),
+  drains: z.boolean().optional(),
+  boundTo: bindingSchema.optional(),
+});
+export type BoundRoot = z.infer<typeof boundRootSchema>;
+
+/** A `--when-ready` whose gates are not met. `runId` is of the run that found so. */
+export const waitingApplySchema = z.object({
+  runId: z.string(),
+  command: commandSchema,
+  ask: askSchema,
+  roots: z.array(boundRootSchema),
+});
+export type WaitingApply = z.infer<typeof waitingApplySchema>;
+
 export const requestSchema = z.discriminatedUnion("kind", [
-  /** `isAtlantis`: written in Atlantis's words, so it counts only where the repository's config says so. */
-  z.object({ kind: z.literal("command"), command: commandSchema, ask: askSchema, isAtlantis: z.boolean() }),
+  z.object({
+    kind: z.literal("command"),
+    command: commandSchema,
+    ask: askSchema,
+    /** Written in Atlantis's words, so it counts only where the repository's config says so. */
+    isAtlantis: z.boolean(),
+    /** Set if it was accepted before, and has waited for its gates. */
+    waitedFor: z.array(boundRootSchema).optional(),
+  }),
   /** Something happened to a PR: bring its plans, gates and statuses up to date. */
   z.object({ kind: z.literal("sync"), head: z.string().optional() }),
   /** A branch moved: look again at the PRs into it. */
@@ -49,6 +78,7 @@ export type RunOutcome =
   | "no roots"
   | "answered"
   | "refused"
+  | "deferred"
   | "cancelled"
   | "ignored";
 
@@ -105,6 +135,7 @@ export const runRootSchema = z.object({
   /** Its pools are to be drained before they are destroyed. */
   drains: z.boolean().optional(),
   drain: drainReportSchema.optional(),
+  boundTo: bindingSchema.optional(),
   /** Why the look at its workloads, just before the apply, failed. */
   unchecked: textSchema.optional(),
   timeline: applyProgressSchema.optional(),
@@ -142,6 +173,19 @@ export function runKind(request: Request): string {
 /** Whether it got as far as tofu, a drain or a root's result. It is then taken up again where it was, and always reported. */
 export function hasBegunApplying({ effect, attempt, roots }: Run): boolean {
   return effect === "applies" && (attempt !== undefined || roots.some((root) => hasHadItsTurn(root) || root.drain));
+}
+
+export function hasWaited({ request }: Run): boolean {
+  return request.kind === "command" && request.waitedFor !== undefined;
+}
+
+/** What there would be to keep of this run, if it is a `--when-ready`. */
+export function waitOf({ id, request, roots }: Run): WaitingApply | undefined {
+  if (request.kind !== "command" || !request.command.waits) return undefined;
+  const bound = roots.flatMap(({ name, outcome, pools, drains, boundTo }) =>
+    outcome === "waiting" || outcome === "skipped" ? [{ name, outcome, pools, drains, boundTo }] : [],
+  );
+  return { runId: id, command: request.command, ask: request.ask, roots: bound };
 }
 
 export function hasHadItsTurn({ outcome, verification }: RunRoot): boolean {

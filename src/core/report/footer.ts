@@ -1,6 +1,6 @@
-import type { Verdict } from "../gates/gate.ts";
-import { blockersOf } from "../gates/gates.ts";
-import { applyAdvice } from "../record/apply-advice.ts";
+import type { Verdict, Waiting } from "../gates/gate.ts";
+import { blockersOf, canWaitOut } from "../gates/gates.ts";
+import { applyAdvice, waitAdvice } from "../record/apply-advice.ts";
 import { remedyFor } from "../record/repair.ts";
 import { type PullRecord, type RootRecord, shortId, shortSha } from "../record/record.ts";
 import { awaitingApply, standingOf } from "../record/standing.ts";
@@ -8,6 +8,7 @@ import { lines, paragraphs, small } from "../text/blocks.ts";
 import { counted, empty, join, link, md, prose, series, type Text } from "../text/text.ts";
 import { remedyText } from "./apply/next-step.ts";
 import { remainder } from "./apply/remainder.ts";
+import { typedCommand } from "./command-text.ts";
 import type { Shown } from "../record/showing.ts";
 import type { RootReport } from "../summary/schema.ts";
 
@@ -18,28 +19,41 @@ const maxListBytes = 4000;
 const maxIdBytes = 1200;
 
 /** `isDrained`: `pools.drain` is on. */
-type Setting = { isDrained: boolean; runUrl?: string | undefined };
+export type Setting = { isDrained: boolean; runUrl?: string | undefined; waiting?: readonly Waiting[] };
 
 /** What stands under a plan, and is edited as the gates change. */
 export function planFooter(
   { record, shown }: Shown,
   verdicts: readonly Verdict[],
-  { isDrained, runUrl }: Setting,
+  { isDrained, runUrl, waiting = [] }: Setting,
 ): Text {
   if (!record.isManaged && record.repair) return md`⚠️ Drift is no longer repaired from issues here.`;
   if (!record.isManaged) return md`⚠️ This PR now goes into ${record.baseBranch}, which leadline leaves alone.`;
   const awaiting = awaitingApply(record);
-  const isBlocked = blockersOf(verdicts).length > 0;
   const helped = awaiting.filter((entry) => isHelpedByApply(entry) && !entry.lastPlanTry?.isRepairDue);
-  const command = applyAdvice(awaiting, isDrained);
-  const next = isBlocked ? md`Then comment ${command}.` : md`Ready: comment ${command}.`;
+  const isAsked = ({ root }: RootRecord): boolean =>
+    waiting.some(({ wait }) => wait.roots.some(({ name }) => name === root.name));
+  const next = helped.every(isAsked) ? empty : nextStep(awaiting, verdicts, isDrained);
   const warnings = record.warnings.map((note): Verdict => ({ state: "warning", note }));
   const page = runUrl ? link(md`details`, runUrl) : empty;
   const last = join(
-    [helped.length > 0 ? next : empty, small(join([planIds(record, shown?.reports ?? []), page], " · "))],
+    [...waiting.slice(0, 2).map(waitingLine), next, small(join([planIds(record, shown?.reports ?? []), page], " · "))],
     " ",
   );
   return paragraphs([verdictList([...progressOf(record), ...verdicts, ...warnings]), last]);
+}
+
+function nextStep(awaiting: readonly RootRecord[], verdicts: readonly Verdict[], isDrained: boolean): Text {
+  const blockers = blockersOf(verdicts);
+  const [now, later] = [applyAdvice(awaiting, isDrained), waitAdvice(awaiting, isDrained)];
+  if (blockers.length === 0) return md`Ready: comment ${now}.`;
+  if (later && canWaitOut(blockers)) return md`Comment ${later} to apply as soon as that is settled.`;
+  return md`Then comment ${now}.`;
+}
+
+function waitingLine({ wait: { command, ask }, blockers }: Waiting): Text {
+  const state = blockers.length > 0 ? md`waits for the gates. ${"/cancel"} ends that` : md`is starting`;
+  return md`${typedCommand(command)} by ${ask.by.login} ${state}.`;
 }
 
 /** Blockers are kept before anything else when there is no room for all. */

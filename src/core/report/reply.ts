@@ -1,10 +1,12 @@
 import type { Blocker } from "../gates/gate.ts";
+import { canWaitOut } from "../gates/gates.ts";
 import type { Message } from "../model/message.ts";
 import type { PullRef } from "../model/pull.ts";
 import type { Run } from "../record/run.ts";
 import { paragraphs } from "../text/blocks.ts";
 import type { CommentKind } from "../text/marker.ts";
 import { empty, join, md, own, type Text } from "../text/text.ts";
+import { typedCommand } from "./command-text.ts";
 import { verdictList } from "./footer.ts";
 
 export type Reply = { kind: CommentKind; text: Text };
@@ -34,20 +36,23 @@ export function refusal(run: Run, { reason, next }: { reason: Text; next: Text }
 /** Lists every unmet gate at once. */
 export function gateRefusal(run: Run, blockers: readonly Blocker[], opening: Text = empty): Reply {
   const heading = md`### ⛔ ${commandText(run)} refused`;
-  const closing = md`Nothing was applied. Once that is settled, comment ${commandText(run)} again.`;
-  return { kind: "refusal", text: paragraphs([heading, opening, verdictList(blockers), closing]) };
+  return { kind: "refusal", text: paragraphs([heading, opening, verdictList(blockers), afterGates(run, blockers)]) };
+}
+
+function afterGates({ request }: Run, blockers: readonly Blocker[]): Text {
+  if (request.kind !== "command") return empty;
+  const { command } = request;
+  const plain = typedCommand({ ...command, waits: false });
+  if (command.waits) return md`Nothing was applied, and nothing waits. Once that is settled, comment ${plain}.`;
+  if (!canWaitOut(blockers)) return md`Nothing was applied. Once that is settled, comment ${plain} again.`;
+  return md`Nothing was applied. Comment ${typedCommand({ ...command, waits: true })} to apply as soon as that is settled.`;
 }
 
 export function errorReply(title: Text, details: readonly Text[]): Reply {
   return { kind: "error", text: paragraphs([md`### ❌ ${title}`, ...details]) };
 }
 
-/** A command as a person would type it, such as `/apply-pool workers-001`. */
 export function commandText({ request }: Pick<Run, "request">): Text {
-  if (request.kind !== "command") return own(request.kind === "sync" ? "the automatic plan" : "the scheduled check");
-  const { command } = request;
-  if (command.name === "invalid" || command.name === "hint") return md`Command`;
-  const roots = command.roots?.map((root) => ("name" in root ? root.name : root.dir)) ?? [];
-  const words = [`/${command.name}`, ...roots, ...(command.pools ?? [])];
-  return md`${words.join(" ").slice(0, 200) + (command.drains ? " --drain" : "")}`;
+  if (request.kind === "command") return typedCommand(request.command);
+  return own(request.kind === "sync" ? "the automatic plan" : "the scheduled check");
 }

@@ -1,5 +1,5 @@
 import type { RepoConfig } from "../config/repo-config.ts";
-import type { Blocker, Leader } from "../gates/gate.ts";
+import type { Blocker, Leader, Waiting } from "../gates/gate.ts";
 import { leaderText } from "../gates/leaders.ts";
 import { pullText, type Status } from "../model/pull.ts";
 import { applyAdvice } from "../record/apply-advice.ts";
@@ -18,15 +18,17 @@ export type Others = {
   leaders: readonly Leader[];
   /** The open PRs that have the same head, and so the same statuses. */
   twins: readonly PullRecord[];
+  waiting?: readonly Waiting[];
 };
 
 export function applyStatus(
   record: PullRecord,
   config: RepoConfig,
   blockers: readonly Blocker[],
-  { leaders, twins }: Others = { leaders: [], twins: [] },
+  { leaders, twins, waiting: [waiting] = [] }: Others = { leaders: [], twins: [] },
 ): Status {
   const own = applyState(record, config, blockers);
+  if (own[0] !== "success" && waiting) return toStatus("leadline/apply", waitingState(waiting, own));
   if (own[0] !== "success") return toStatus("leadline/apply", own);
   const companion = companionStatus(leaders);
   if (companion.state === "pending" && record.state === "open") return { ...companion, context: "leadline/apply" };
@@ -109,6 +111,13 @@ function applyState(record: PullRecord, config: RepoConfig, [blocker]: readonly 
   if (!blocker && ready.length > 0) return ["pending", md`Ready: comment ${applyAdvice(ready, config.pools.drain)}`];
   const optIn = standing(record, "unplanned");
   return ["pending", blocker?.reason ?? md`Opt-in, and not planned yet: comment /plan ${names(optIn)}`];
+}
+
+/** A failure stays one until the next apply begins. */
+function waitingState({ wait, blockers: [blocker] }: Waiting, [state, text]: Said): Said {
+  const apply = md`An apply by ${wait.ask.by.login}`;
+  if (!blocker) return state === "pending" ? [state, md`${apply} is starting`] : [state, text];
+  return [state, md`${apply} is waiting: ${state === "pending" ? blocker.reason : text}`];
 }
 
 function totals({ roots, head }: PullRecord): Text {

@@ -1,5 +1,5 @@
 import type { Ask } from "../../core/model/command.ts";
-import { hasBegunApplying, nextRoot, runRoot } from "../../core/record/run.ts";
+import { hasBegunApplying, nextRoot, runRoot, type RunRoot } from "../../core/record/run.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { endDrain } from "../drain/undo.ts";
@@ -10,13 +10,21 @@ import { OurFault } from "./our-fault.ts";
 import { showProgress } from "./progress.ts";
 import { reportApply, type Stop } from "./report.ts";
 import { type ApplyCommand, selectForApply } from "./select.ts";
+import { bindToPlans } from "./when-ready.ts";
 import type { PullContext } from "../pull/context.ts";
 
 /** Applies the roots that a command asks for. */
 export async function startApply(job: Job, pr: PullContext, command: ApplyCommand, ask: Ask): Promise<Effects> {
-  refuseIfOld(job, ask);
-  await job.commit({ run: { roots: await selectForApply(job, pr, command) } });
+  const { request } = job.run;
+  const waitedFor = request.kind === "command" ? request.waitedFor : undefined;
+  await job.commit({ run: { roots: waitedFor ?? (await accept(job, pr, command, ask)) } });
   return resumeApply(job, pr);
+}
+
+async function accept(job: Job, pr: PullContext, command: ApplyCommand, ask: Ask): Promise<RunRoot[]> {
+  refuseIfOld(job, ask);
+  const roots = await selectForApply(job, pr, command);
+  return command.waits ? bindToPlans(job, pr, roots, ask) : roots;
 }
 
 /** Takes up a run where it stands, also after it was cut off. */

@@ -10,6 +10,7 @@ import { gateFacts, gatherFacts, noteFacts, withFacts } from "../pull/facts.ts";
 import { endLocksOfClosedPulls } from "../pull/locks.ts";
 import type { PullContext } from "../pull/context.ts";
 import { snapshotPull } from "../pull/load.ts";
+import { bindingBlockers } from "./when-ready.ts";
 
 /** Stores what is new around the PR, and gives its context with the facts in hand. */
 export async function catchUp(job: Job, known?: PullContext): Promise<PullContext> {
@@ -49,7 +50,8 @@ export async function judgeApply(
   const gates = await gateFacts(job, pr, pr.facts ?? (await gatherFacts(job, pr)), due);
   const deciding = arePoliciesFresh ? gates : { ...gates, roots: due.map(withoutPolicies) };
   const approvers = gates.approvals.find((approval) => approval.name === name)?.approvers ?? [];
-  return { approvers, blockers: blockersOf(judgeGates(deciding)).length > 0 ? blockersOf(judgeGates(gates)) : [] };
+  const unmet = blockersOf(judgeGates(deciding)).length > 0 ? blockersOf(judgeGates(gates)) : [];
+  return { approvers, blockers: [...(await bindingBlockers(job, pr)), ...unmet] };
 }
 
 function withoutPolicies(entry: RootRecord): RootRecord {

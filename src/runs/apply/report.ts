@@ -14,6 +14,7 @@ import { settle } from "../pull/settle.ts";
 import type { PullContext } from "../pull/context.ts";
 import { snapshotPull } from "../pull/load.ts";
 import { concludeUnverified } from "./attempt.ts";
+import { deferApply } from "./when-ready.ts";
 
 /** Why an apply went no further, with the facts that were in hand, and what the plan comment is to show of it. */
 export type Stop = Obstacle & { pr?: PullContext; showing?: Showing; isOurFault?: boolean };
@@ -21,6 +22,8 @@ export type Stop = Obstacle & { pr?: PullContext; showing?: Showing; isOurFault?
 /** Ends an apply command in its one comment, and brings the PR into line. */
 export async function reportApply(job: Job, stop: Stop): Promise<Effects> {
   const pr = stop.pr ?? (await snapshotPull(job));
+  const deferred = await deferApply(job, pr, stop);
+  if (deferred) return deferred;
   const settled = await settle(job, pr, stop.showing);
   const record = settled.record ?? pr.record;
   const roots = withRepairsDue(endedRoots(job.run), record);

@@ -1,4 +1,4 @@
-import type { Draining } from "../../core/command-syntax/arguments.ts";
+import type { ApplyFlags } from "../../core/command-syntax/arguments.ts";
 import type { RootSelector } from "../../core/model/command.ts";
 import { earlierRoots } from "../../core/gates/root-order.ts";
 import type { PullRecord, RootRecord } from "../../core/record/record.ts";
@@ -15,7 +15,7 @@ import type { Job } from "../job.ts";
 import { openPlan, readPlan } from "../vault.ts";
 import type { PullContext } from "../pull/context.ts";
 
-export type ApplyCommand = ({ roots: RootSelector[] } | { pools: string[] }) & Draining;
+export type ApplyCommand = ({ roots: RootSelector[] } | { pools: string[] }) & ApplyFlags;
 
 /** The roots that a command applies, in order. */
 export async function selectForApply(job: Job, pr: PullContext, command: ApplyCommand): Promise<RunRoot[]> {

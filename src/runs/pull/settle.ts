@@ -8,7 +8,7 @@ import { type PullRecord, stateLocations } from "../../core/record/record.ts";
 import { type NewRun, repoRun, syncRun } from "../../core/record/run.ts";
 import { type Showing, type Shown, showPlans } from "../../core/record/showing.ts";
 import { isDone, isMergeable, outstandingRoots } from "../../core/record/standing.ts";
-import { planFooter, verdictList } from "../../core/report/footer.ts";
+import { planFooter, type Setting, verdictList } from "../../core/report/footer.ts";
 import { approvalNotices, holdNotices, leaderNotices } from "../../core/report/notices.ts";
 import { noticeMessage } from "../../core/report/reply.ts";
 import { planComment } from "../../core/summary/comment.ts";
@@ -20,26 +20,28 @@ import { dropDeadPlans } from "../vault.ts";
 import { withCurrentCompanions } from "./companions.ts";
 import { gatherFacts, gateFacts, withFacts } from "./facts.ts";
 import { endLocksOfClosedPulls } from "./locks.ts";
+import { reviewWaits } from "./waiting.ts";
 import type { PullContext, PullFacts } from "./context.ts";
 
 /** How every run on a PR ends: its record, statuses, plan comment and linked PRs are brought into line. */
 export async function settle(job: Job, pr: PullContext, showing?: Showing): Promise<Effects> {
   const { stored } = pr;
   const { config } = pr.rules;
-  const isDrained = config.pools.drain;
   const facts = pr.facts ?? (await gatherFacts(job, pr));
   const isWaiting = facts.leaders.some(({ state }) => state !== "done");
   const hasWaited = pr.record.hasWaited || isWaiting;
   const judged = { ...withFacts(pr.record, facts), hasWaited, isWaiting };
-  const { record, shown: plans } = withComment({ record: judged, shown: pr.shown }, facts, showing);
+  const { record: posted, shown: plans } = withComment({ record: judged, shown: pr.shown }, facts, showing);
   const shown = plans && (await withCurrentCompanions(job, pr.pull, plans));
+  await endLocksOfClosedPulls(job, stateLocations(posted));
+  const { record, waiting, ...waits } = await reviewWaits(job, { ...pr, record: posted }, facts);
   const { ref } = record;
 
   const roots = record.isManaged ? outstandingRoots(record) : [];
-  await endLocksOfClosedPulls(job, stateLocations(record));
   const gates = await gateFacts(job, { ...pr, record }, facts, roots);
   const verdicts = roots.length + record.problems.length > 0 ? judgeGates(gates) : [];
-  const others = { leaders: facts.leaders, twins: await twinsOf(job, record) };
+  const others = { leaders: facts.leaders, twins: await twinsOf(job, record), waiting };
+  const setting = { isDrained: config.pools.drain, waiting };
   const statuses = [
     // First, so that a PR which has to wait is never all green for a moment.
     ...(hasWaited ? [companionStatus(facts.leaders)] : []),
@@ -58,18 +60,23 @@ export async function settle(job: Job, pr: PullContext, showing?: Showing): Prom
   const replaced = stored ? keysOf(stored).filter((key) => !keysOf(record).includes(key)) : [];
   return {
     record,
-    shown: shown ? { ...shown, gates: planFooter({ record, shown }, verdicts, { isDrained }) } : null,
+    shown: shown ? { ...shown, gates: planFooter({ record, shown }, verdicts, setting) } : null,
     history: { originals: facts.unseen },
     run: { remarks: verdictList(verdicts) },
     secrets: dropDeadPlans(stored?.roots ?? [], record),
     // Statuses go first, so that whoever reads a comment finds them true.
     messages: [
       ...statuses.map((status) => statusMessage(job, record, status)),
-      ...planMessages(job, { record, shown }, verdicts, isDrained),
+      ...planMessages(job, { record, shown }, verdicts, setting),
       ...replaced.map((key): Message => ({ ref, op: "collapse", key })),
       ...notices.map(({ key, text }) => noticeMessage(ref, key, text)),
+      ...waits.messages,
     ],
-    followUps: [...(await linkedFollowUps(job, stored, record)), ...checkIfRepaired(stored, record)],
+    followUps: [
+      ...waits.followUps,
+      ...(await linkedFollowUps(job, stored, record)),
+      ...checkIfRepaired(stored, record),
+    ],
   };
 }
 
@@ -131,11 +138,11 @@ function statusMessage(job: Job, { ref, head, comment, roots }: PullRecord, stat
   return { ref, op: "status", sha: head, status: { ...status, url: runId && runUrl(job, runId) } };
 }
 
-function planMessages(job: Job, { record, shown }: Shown, verdicts: readonly Verdict[], isDrained: boolean): Message[] {
+function planMessages(job: Job, { record, shown }: Shown, verdicts: readonly Verdict[], setting: Setting): Message[] {
   if (!record.comment || !shown) return [];
   const { key, revision, runId } = record.comment;
   const url = runUrl(job, runId);
-  const footer = planFooter({ record, shown }, verdicts, { isDrained, runUrl: url });
+  const footer = planFooter({ record, shown }, verdicts, { ...setting, runUrl: url });
   const text = planComment({ roots: shown.reports, opening: shown.opening, footer, runUrl: url });
   const kind = shown.reports.every(({ state }) => state === "failed") ? "error" : "plan";
   return [{ ref: record.ref, op: "comment", key, revision, kind, text: text.markdown }];

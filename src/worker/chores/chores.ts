@@ -9,6 +9,7 @@ import { recoverDeliveries } from "./deliveries.ts";
 import { startDriftChecks } from "./drift.ts";
 import { lookForClosedPulls, remindOfStaleLocks } from "./locks.ts";
 import { startSurveys } from "./surveys.ts";
+import { lookAtWaitingPulls } from "./watched.ts";
 
 /** `name` is stored with the time that it was last done. Without `everyMinutes` it is done every time. */
 type Chore = { name: string; everyMinutes?: number; isDueAtStart?: boolean; run(services: Services): Promise<void> };
@@ -22,6 +23,7 @@ const chores: Chore[] = [
   { name: "deliveries", run: recoverDeliveries },
   { name: "drift", run: startDriftChecks },
   { name: "closed-pulls", everyMinutes: 5, isDueAtStart: true, run: lookForClosedPulls },
+  { name: "waiting-pulls", run: lookAtWaitingPulls },
   { name: "stale-locks", run: remindOfStaleLocks },
   { name: "surveys", everyMinutes: 15, isDueAtStart: true, run: startSurveys },
   {

@@ -1,7 +1,7 @@
 import { ForgeError } from "../../core/model/forge-error.ts";
 import type { Retry } from "../../adapters/store/claims.ts";
 import type { Message } from "../../core/model/message.ts";
-import { hasBegunApplying, hasHadItsTurn, nextRoot, type Run, syncRun } from "../../core/record/run.ts";
+import { hasBegunApplying, hasHadItsTurn, hasWaited, nextRoot, type Run, syncRun } from "../../core/record/run.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { stillHeld } from "../../core/report/apply/drain.ts";
 import { commandText, errorReply, refusal } from "../../core/report/reply.ts";
@@ -75,12 +75,12 @@ function cancelled(job: Job): Effects {
   return combine(replied(job, { kind: "notice", text }, "cancelled"), { followUps: [syncRun(job.run.ref)] });
 }
 
-/** A run has a head once it has set a status to pending, which must not stay so. */
+/** A run has a head once it has set a status to pending, which must not stay so. Nor may one say that an apply starts. */
 function refused(job: Job, error: UserError): Effects {
   const { ref, effect, head } = job.run;
   const reply = replied(job, refusal(job.run, error), "refused");
-  if (head === undefined) return reply;
-  if (effect !== "plans") return combine(reply, { followUps: [syncRun(ref)] });
+  if (head === undefined && !hasWaited(job.run)) return reply;
+  if (head === undefined || effect !== "plans") return combine(reply, { followUps: [syncRun(ref)] });
   const status = toStatus("leadline/plan", ["failure", error.reason]);
   return combine({ messages: [{ ref, op: "status", sha: head, status }] }, reply);
 }
@@ -109,7 +109,8 @@ function gaveUp(job: Job, why: Text): Effects {
     stillHeld(run.roots),
     next,
   ]);
-  return combine({ messages }, replied(job, reply, "failed"));
+  const followUps = sha === undefined && hasWaited(run) ? [syncRun(ref)] : [];
+  return combine({ messages, followUps }, replied(job, reply, "failed"));
 }
 
 function framesOf(error: unknown): string[] {

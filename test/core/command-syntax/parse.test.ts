@@ -119,7 +119,7 @@ test.each([
 
 test.each(
   [
-    ["/apply -target=x", "`/apply` has no option `-target=x`. Write `/apply [ROOT…] [--drain]`"],
+    ["/apply -target=x", "`/apply` has no option `-target=x`. Write `/apply [ROOT…] [--drain] [--when-ready]`"],
     ["/plan --drain", "has no option `--drain`"],
     ["/plan --state", "has no option `--state`"],
     ["/plan -d", "`-d` needs a value"],
