@@ -9,6 +9,7 @@ const layers = [
   ["commands"],
   ["runs"],
   ["runner", "clouds", "forges"],
+  ["drivers"],
   ["adapters"],
   ["ports"],
   ["core"],

@@ -28,6 +28,8 @@ export type PlanRequest = {
   reuse?: Uint8Array;
   /** An earlier plan's lock file, used where the root commits none. */
   lockFile?: string;
+  /** Where a dependency lacks an output, its mock may stand in. Such a plan cannot be applied. */
+  allowsMocks?: boolean;
   /** Addresses for `-target`. */
   targets?: string[];
   /** Addresses for `-replace`. */

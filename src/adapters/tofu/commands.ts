@@ -1,7 +1,10 @@
 import type { Engine, Root } from "../../core/model/root.ts";
 import { supports } from "./engine.ts";
 
-type Variables = Pick<Root, "varFiles" | "vars" | "varsAt">;
+/** With the arguments that its driver adds, which come before its own. */
+export type WorkingRoot = Root & { variableArgs?: string[]; parallelism?: number };
+
+type Variables = Pick<WorkingRoot, "varFiles" | "vars" | "varsAt" | "variableArgs">;
 
 type PlanScope = {
   targets?: readonly string[];
@@ -20,16 +23,16 @@ export function initCommand(engine: Engine, root: Variables & Pick<Root, "backen
 }
 
 /** An init that downloads nothing: a step's `/tmp` starts empty. */
-export function backendInitCommand(engine: Engine, root: Root): string[] {
+export function backendInitCommand(engine: Engine, root: WorkingRoot): string[] {
   return [...initCommand(engine, root), "-get=false", "-plugin-dir=/tmp"];
 }
 
-export function workspaceCommand(engine: Engine, root: Root, action: "select" | "new"): string[] {
+export function workspaceCommand(engine: Engine, root: WorkingRoot, action: "select" | "new"): string[] {
   return ["workspace", action, "-no-color", ...tofuVariables(engine, root), "--", root.workspace];
 }
 
 export function planCommand(
-  root: Root,
+  root: WorkingRoot,
   planFile: string,
   { targets = [], replace = [], providers, patient }: PlanScope,
 ): string[] {
@@ -39,7 +42,7 @@ export function planCommand(
     ...targets.map((address) => `-target=${address}`),
     ...replace.map((address) => `-replace=${address}`),
   ];
-  const pace = providers.every(toleratesBursts) ? ["-parallelism=32"] : [];
+  const pace = parallelism(root.parallelism ?? (providers.every(toleratesBursts) ? 32 : undefined));
   return [
     "plan",
     "-input=false",
@@ -52,22 +55,26 @@ export function planCommand(
   ];
 }
 
-export function showCommand(engine: Engine, root: Root, planFile: string, format: "json" | "text" = "json"): string[] {
+export function showCommand(engine: Engine, root: WorkingRoot, planFile: string, format: "json" | "text" = "json"): string[] {
   return ["show", ...(format === "json" ? ["-json"] : []), "-no-color", ...tofuVariables(engine, root), planFile];
 }
 
-export function applyCommand(engine: Engine, root: Root, planFile: string): string[] {
+export function applyCommand(engine: Engine, root: WorkingRoot, planFile: string): string[] {
   const values = supports(engine, "ephemeralVariables") ? variables(root) : tofuVariables(engine, root);
-  return ["apply", "-input=false", "-json", ...values, planFile];
+  return ["apply", "-input=false", "-json", ...parallelism(root.parallelism), ...values, planFile];
 }
 
 export function unlockCommand(lockId: string): string[] {
   return ["force-unlock", "-no-color", "-force", "--", lockId];
 }
 
-function variables({ varFiles, vars = {}, varsAt = varFiles.length }: Variables): string[] {
+function parallelism(count: number | undefined): string[] {
+  return count === undefined ? [] : [`-parallelism=${count}`];
+}
+
+function variables({ variableArgs = [], varFiles, vars = {}, varsAt = varFiles.length }: Variables): string[] {
   const values = Object.entries(vars).map(([name, value]) => `-var=${name}=${value}`);
-  return varFiles.map((file) => `-var-file=${file}`).toSpliced(varsAt, 0, ...values);
+  return [...variableArgs, ...varFiles.map((file) => `-var-file=${file}`).toSpliced(varsAt, 0, ...values)];
 }
 
 function earlyVariables(engine: Engine, root: Variables): string[] {
@@ -75,6 +82,6 @@ function earlyVariables(engine: Engine, root: Variables): string[] {
 }
 
 /** OpenTofu evaluates variables in every command that reads the configuration. */
-function tofuVariables(engine: Engine, root: Root): string[] {
+function tofuVariables(engine: Engine, root: WorkingRoot): string[] {
   return engine.kind === "tofu" ? earlyVariables(engine, root) : [];
 }

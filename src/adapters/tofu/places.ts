@@ -13,6 +13,8 @@ export const places = {
   config: `${layout.work}/config`,
   /** For configurations that leadline writes itself. No step that reads the pull request sees it. */
   clean: `${layout.work}/clean`,
+  /** A driver's own files. */
+  driver: `${layout.work}/driver`,
   cache: "/providers/cache",
   mirror: "/providers/mirror",
 } as const;
@@ -21,6 +23,7 @@ export const places = {
 export const seen = {
   repo: "/repo",
   clean: "/clean",
+  driver: "/driver",
   planFile: "/out/plan",
   cliConfig: "/config/cli.tfrc",
   authority: "/config/authority.pem",

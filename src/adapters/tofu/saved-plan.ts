@@ -11,6 +11,21 @@ const entries = z.array(
   z.object({ path: z.string(), kind: z.enum(["file", "link", "folder"]), mode: z.int(), data: bytes }),
 );
 
+/** What a root's driver made of the tree, and how it would call tofu. */
+const drivenSchema = z.object({
+  dir: z.string(),
+  variableArgs: z.array(z.string()),
+  backendConfig: z.array(z.string()),
+  parallelism: z.int().optional(),
+  env: z.record(z.string(), z.string()),
+  secrets: z.array(z.string()),
+  isMocked: z.boolean(),
+  written: entries,
+  removed: z.array(z.string()),
+});
+
+export type Driven = z.output<typeof drivenSchema>;
+
 const bundleSchema = z.object({
   format: z.literal(1),
   planFile: bytes,
@@ -27,6 +42,7 @@ const bundleSchema = z.object({
   usesEncryption: z.boolean(),
   /** An apply reads no data source again, so its proxy would never learn of these. */
   clusterEndpoints: z.array(z.string()),
+  driven: drivenSchema.optional(),
 });
 
 export type PlanBundle = z.output<typeof bundleSchema>;

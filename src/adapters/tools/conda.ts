@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { execa } from "execa";
 import { lock } from "proper-lockfile";
 import which from "which";
@@ -39,6 +39,13 @@ export async function condaPrefix({ name, version, isAlone }: CondaPackage): Pro
     });
   });
   return prefix;
+}
+
+/** The version of the conda package that this program came in, if it has the program's name. */
+export function packagedVersion(program: string): string | undefined {
+  const records = join(realpathSync(program), "../../conda-meta");
+  const packages = (existsSync(records) ? readdirSync(records) : []).map((file) => /^(.+)-([^-]+)-[^-]+\.json$/.exec(file));
+  return packages.find((match) => match?.[1] === basename(program))?.[2];
 }
 
 /** Fills a cache folder in place, since conda's folders cannot be moved. An interrupted fill starts again. */

@@ -31,6 +31,8 @@ export type RootUse = {
   backend?: { type: string; config: Record<string, unknown> };
   /** Where that backend keeps this workspace's state. */
   stateLocation?: string;
+  /** For an init that opens other roots' states, and may not even create an empty one. */
+  isReadOnly?: boolean;
   env: Environment;
 };
 

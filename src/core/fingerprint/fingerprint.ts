@@ -36,6 +36,7 @@ export const fingerprintSchema = z.object({
   invocations: strings,
   providers: z.record(z.string(), z.string()),
   modules: z.record(z.string(), z.string()),
+  handed: z.record(z.string(), z.string()).optional(),
 });
 export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
@@ -46,6 +47,8 @@ export type PlanInputs = {
   providers: Record<string, string>;
   /** Downloaded modules, by the key of their call. */
   modules: Record<string, { digest: string }>;
+  /** Digests of what a driver gave tofu, by name. */
+  handed?: Record<string, string> | undefined;
 };
 
 /** What a cloud tells of a resource that rules over a whole set of grants: a key for each, in clear. */
@@ -70,12 +73,15 @@ export function fingerprint(
     invocations: plan.invocations.map(hash),
     providers: inputs.providers,
     modules: Object.fromEntries(Object.entries(inputs.modules).map(([name, { digest }]) => [name, hash(digest)])),
+    ...(inputs.handed && {
+      handed: Object.fromEntries(Object.entries(inputs.handed).map(([name, digest]) => [name, hash(digest)])),
+    }),
   };
   const effects = [
     ...parts.changes.map(({ address: _masked, grants: _derived, ...change }) => effectOf(change)),
     ...parts.outputs.filter(({ action }) => action !== "no-op").map(effectOf),
   ];
-  const id = hash([effects.map(hash).sort(), parts.invocations.toSorted(), parts.providers, parts.modules]);
+  const id = hash([effects.map(hash).sort(), parts.invocations.toSorted(), parts.providers, parts.modules, ...(parts.handed ? [parts.handed] : [])]);
   return { id: Buffer.from(id, "base64url").toString("hex"), ...parts };
 }
 

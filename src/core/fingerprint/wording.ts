@@ -29,7 +29,7 @@ export function attributeList(paths: readonly string[]): Text {
   return series(attributeNames(paths), { max: 5 });
 }
 
-/** How the providers and downloaded modules of two plans differ. */
+/** How the providers, downloaded modules and inputs of two plans differ. */
 export function inputDifferences(before: Fingerprint, after: Fingerprint): Text[] {
   const providers = differingKeys(before.providers, after.providers).map((name) => {
     const [old, now] = [before.providers[name], after.providers[name]];
@@ -39,7 +39,9 @@ export function inputDifferences(before: Fingerprint, after: Fingerprint): Text[
   const modules = differingKeys(before.modules, after.modules).map(
     (name) => md`The downloaded module ${name} changed.`,
   );
-  return [...providers, ...modules];
+  const handed = differingKeys(before.handed ?? {}, after.handed ?? {});
+  const driven = handed.length > 0 ? [md`What Terragrunt gives tofu differs in ${series(handed, { max: 5 })}.`] : [];
+  return [...providers, ...modules, ...driven];
 }
 
 export function differingKeys(a: Record<string, string | null>, b: Record<string, string | null>): string[] {

@@ -77,12 +77,16 @@ export type Planned = {
   providers: Record<string, string>;
   /** By tofu's key for the call, such as `network.subnets`. */
   modules: Record<string, ModuleVersion>;
+  /** Digests, by name, of what the root's driver gave tofu: inputs, generated files and fetched code. */
+  handed?: Record<string, string>;
+  /** It was made with a mock in the place of a dependency's output. */
+  isMocked?: boolean;
   /** One canonical string for where this workspace's state lives. Undefined for local state. */
   stateLocation: string | undefined;
   statePlace: StatePlace;
   /** Of the state that it read, where the proxy saw that come. */
   stateStamp?: StateStamp;
-  /** Tokens that `expose_token` put in the sandbox. `json` may hold them, so they must be masked. */
+  /** Tokens that `expose_token` put in the sandbox, and sensitive outputs of dependencies. `json` may hold them, so they must be masked. */
   exposedTokens: string[];
   /** What init and the plan warned of. The plan's own secrets are not masked in them. */
   warnings: Diagnostic[];

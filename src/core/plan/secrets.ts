@@ -38,7 +38,7 @@ function markedLeaves(value: Json | undefined, marks: Json, found: string[] = []
   return found;
 }
 
-function leaves(value: Json | undefined, depth = 0): string[] {
+export function leaves(value: Json | undefined, depth = 0): string[] {
   const within = (inner: Json | undefined): string[] => leaves(inner, depth + 1);
   if (typeof value === "number") return [String(value)];
   if (typeof value === "string") return depth > maxDepth ? [value] : [value, ...within(embeddedJson(value))];

@@ -20,6 +20,7 @@ import { parseJson } from "../../core/text/json.ts";
 import { writeDurably, writeRecord } from "../attempt-files.ts";
 import { dropUpload, erroredStateName, keepLastUpload, uploadKeeper } from "../kept-state.ts";
 import type { RunnerApplyRequest, Setup } from "../messages.ts";
+import { restoreDriven } from "./drive.ts";
 import { Cancelled, failureOf, maskDiagnostics } from "./failures.ts";
 import { init, loadRoot, rootFolder, writeLockFile, writeModules } from "./init.ts";
 import { type JournalWriter, openJournal } from "./journal.ts";
@@ -44,6 +45,7 @@ export async function apply(
   let ending: Ending | { error: unknown };
   try {
     const saved = unpackPlan(request.saved);
+    if (saved.driven?.isMocked) throw new Error("a plan that holds mock outputs is never applied");
     await using session = await openSession(await starting, request, {
       clusterEndpoints: saved.clusterEndpoints,
       onStateLock: journal.noteStateLock,
@@ -76,6 +78,7 @@ function withUpload(outcome: ApplyOutcome, attemptDir: string): ApplyOutcome {
 
 /** Makes the sandbox what it was when the plan ended. A saved plan names its backend, so init is seldom needed. */
 export async function restore(session: Session, saved: PlanBundle): Promise<void> {
+  if (saved.driven) await restoreDriven(session, saved.driven);
   const locked = parseLockFile(saved.lockFile);
   const unlinked = await linkProviders(session, rootFolder(session), locked);
   await writeModules(session, saved.modules);

@@ -54,7 +54,7 @@ export async function restoreDriven(session: Session, driven: Driven): Promise<v
 
 /** Where a path in the root's own folder is, once tofu runs in another. */
 export function movedPath(rootDir: string, dir: string, path: string): string {
-  const moved = join(dir, relative(rootDir, path));
+  const moved = join(dir, relative(join(places.repo, rootDir), join(places.repo, path)));
   if (!moved.startsWith("../")) return moved;
   throw new UserError(md`${path} is outside the code that tofu was given.`, { next: md`Apply the whole plan.` });
 }

@@ -23,8 +23,8 @@ type Initialised = {
 };
 
 /** What tofu would take for its own records if a pull request committed it. */
-const tofuOwnNames = [".terraform", "terraform.d", "errored.tfstate", ".terraform.tfstate.lock.info"];
-const localStateNames = ["terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d"];
+export const tofuOwnNames = [".terraform", "terraform.d", "errored.tfstate", ".terraform.tfstate.lock.info"];
+export const localStateNames = ["terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d"];
 
 export function rootFolder({ target }: Session): string {
   return join(places.repo, target.root.dir);
@@ -39,15 +39,16 @@ export async function loadRoot(session: Session): Promise<Entry[]> {
   const { treeDir, root } = session.target;
   const isAmong = (names: string[], path: string): boolean => names.some((name) => isUnder(path, join(root.dir, name)));
   const heldBack = await copyTree(session, treeDir, (path) => isAmong([...tofuOwnNames, ...localStateNames], path));
-  if (
-    !isUnder(rootFolder(session), places.repo) ||
-    (await session.sandbox.call("identify", rootFolder(session))) === undefined
-  ) {
-    throw new UserError(md`${root.dir} is not a directory of this commit.`, {
-      next: md`A root must be a directory itself, and not be reached through a symbolic link.`,
-    });
-  }
+  await requireFolder(session, root.stack ?? root.dir);
   return heldBack.filter(({ path }) => isAmong(localStateNames, path));
+}
+
+export async function requireFolder({ sandbox }: Session, dir: string): Promise<void> {
+  const folder = join(places.repo, dir);
+  if (isUnder(folder, places.repo) && (await sandbox.call("identify", folder)) !== undefined) return;
+  throw new UserError(md`${dir} is not a directory of this commit.`, {
+    next: md`A root must be a directory itself, and not be reached through a symbolic link.`,
+  });
 }
 
 /** Runs init, with `earlier` providers for those that the root's lock file does not name, and an earlier init's `modules`. */

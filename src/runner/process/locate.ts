@@ -2,16 +2,17 @@ import { statePlace } from "../../adapters/tofu/backend.ts";
 import { backendInitCommand } from "../../adapters/tofu/commands.ts";
 import type { LocateOutcome } from "../../core/model/outcome.ts";
 import type { RootRequest } from "../messages.ts";
-import { init, initStep, loadRoot, readBackendRecord } from "./init.ts";
+import { openRoot } from "./drive.ts";
+import { init, initStep, readBackendRecord } from "./init.ts";
 import type { Task } from "./task.ts";
 import { openSession } from "./session.ts";
 import { tryTofu } from "./tofu.ts";
 
 /** Has tofu work out where a root's state is, and nothing more. */
 export async function locate(task: Task, request: RootRequest): Promise<LocateOutcome> {
-  const { engine, root, grantee } = request.target;
   await using session = await openSession(task, request);
-  await loadRoot(session);
+  await openRoot(session, "state");
+  const { engine, root, grantee } = session.target;
   const { error } = await tryTofu(session, { ...(await initStep(session)), args: backendInitCommand(engine, root) });
   // tofu records the backend, and only then fails for want of a module or provider. terraform wants providers first.
   const record = await readBackendRecord(session);

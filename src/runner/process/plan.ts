@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { fileEntry } from "../../adapters/sandbox/entries.ts";
-import type { Entry, Listed } from "../../adapters/sandbox/inside/files.ts";
+import type { Entry } from "../../adapters/sandbox/inside/files.ts";
 import { backendsNamed } from "../../adapters/tofu/backend.ts";
 import { planCommand, showCommand } from "../../adapters/tofu/commands.ts";
 import { namesEncryption } from "../../adapters/tofu/encryption.ts";
@@ -20,24 +20,25 @@ import {
   sharingWrapper,
 } from "../../adapters/tofu/shared-providers.ts";
 import { mergeWarnings, openWarningLog } from "../../adapters/tofu/warnings.ts";
-import type { Diagnostic, StatePlace } from "../../core/model/outcome.ts";
+import type { StatePlace } from "../../core/model/outcome.ts";
 import { masker } from "../../core/plan/mask.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Answers, RunnerPlanRequest } from "../messages.ts";
 import type { PlanRequest } from "../../ports/runner.ts";
+import { movedPath, type OpenedRoot, openRoot } from "./drive.ts";
 import { Cancelled, failureOf, isTofuFailure, maskCalls, maskDiagnostics } from "./failures.ts";
-import { ensureWorkspace, init, loadRoot, readSources, rootFolder, writeLockFile } from "./init.ts";
+import { ensureWorkspace, init, readSources, rootFolder, writeLockFile } from "./init.ts";
 import { blameModules, collectModules } from "./modules.ts";
 import type { Task } from "./task.ts";
 import { linkProviders } from "./providers.ts";
 import { openSession, type Session, sessionSecrets } from "./session.ts";
 import { runTofu, type TofuStep } from "./tofu.ts";
-import { collect, readFile } from "./tree.ts";
+import { changesSince, readFile } from "./tree.ts";
 import { type InitResult, workingStep } from "./working-step.ts";
 
 /** `shared` are the providers that run once for the whole plan. */
-type Ready = { initResult: InitResult; shared: ProviderVersion[]; place: StatePlace; warnings: Diagnostic[] };
+type Ready = { initResult: InitResult; shared: ProviderVersion[]; place: StatePlace } & Omit<OpenedRoot, "localState">;
 
 export async function plan(task: Task, request: RunnerPlanRequest): Promise<Answers["plan"]> {
   await using session = await openSession(task, request);
@@ -45,7 +46,7 @@ export async function plan(task: Task, request: RunnerPlanRequest): Promise<Answ
   let isSharing = false;
   try {
     const ready = await prepare(session, request).catch((error: unknown) => blameModules(session, error));
-    const { initResult, shared } = ready;
+    const { initResult, shared, driven, handed } = ready;
     isSharing = shared.length > 0;
     location = ready.place.location;
     const { warnings, ...made } = await makePlan(session, ready, request);
@@ -54,16 +55,18 @@ export async function plan(task: Task, request: RunnerPlanRequest): Promise<Answ
     return {
       state: "planned",
       json: made.json,
-      saved: packPlan({ format: 1, ...initResult, ...made, clusterEndpoints: session.proxy.clusterEndpoints() }),
+      saved: packPlan({ format: 1, ...initResult, ...made, driven, clusterEndpoints: session.proxy.clusterEndpoints() }),
       lockFile: initResult.lockFile,
       providers: Object.fromEntries(
         parseLockFile(initResult.lockFile).map(({ address, version }) => [address, version]),
       ),
       modules: downloadedModules(initResult.modules),
+      handed,
+      isMocked: driven?.isMocked,
       stateLocation: location,
       statePlace: ready.place,
       stateStamp: session.proxy.stateStamp(),
-      exposedTokens: session.proxy.secrets(),
+      exposedTokens: [...session.proxy.secrets(), ...session.hidden],
       warnings: maskDiagnostics(warnings, mask),
       calls: maskCalls(session.proxy.calls(), mask),
     };
@@ -80,8 +83,8 @@ export async function plan(task: Task, request: RunnerPlanRequest): Promise<Answ
 async function prepare(session: Session, request: RunnerPlanRequest): Promise<Ready> {
   const { sandbox } = session;
   const earlier = request.reuse && unpackPlan(request.reuse);
-  const localState = await loadRoot(session);
-  await sandbox.call("write", places.repo, overrideEntries(request));
+  const { localState, ...opened } = await openRoot(session, request.allowsMocks ? "preview" : "plan");
+  await sandbox.call("write", places.repo, overrideEntries(session, request));
 
   const { backend, place, locked, warnings } = await init(
     session,
@@ -102,7 +105,8 @@ async function prepare(session: Session, request: RunnerPlanRequest): Promise<Re
     initResult: { backend, backends, lockFile, modules, usesEncryption: namesEncryption(sources) },
     shared: request.isPlain || seemsConfiguredTwice(sources, large) ? [] : sharable(locked, large),
     place,
-    warnings,
+    ...opened,
+    warnings: mergeWarnings(opened.warnings, warnings),
   };
 }
 
@@ -134,7 +138,7 @@ async function makePlan(
   }
   const { written, removed } = await changesSince(session, before);
   const json = await show(session, step, locked);
-  const overrides = overrideEntries(request).map((entry) => ({
+  const overrides = overrideEntries(session, request).map((entry) => ({
     ...entry,
     path: join(basename(places.repo), entry.path),
   }));
@@ -150,20 +154,8 @@ async function show(session: Session, step: Omit<TofuStep, "args">, locked: Lock
   return Buffer.concat(chunks);
 }
 
-async function changesSince(
-  session: Session,
-  before: readonly Listed[],
-): Promise<Pick<PlanBundle, "written" | "removed">> {
-  const after = await session.sandbox.call("list", places.files);
-  const stamps = new Map(before.map(({ path, stamp }) => [path, stamp]));
-  const remaining = new Set(after.map(({ path }) => path));
-  const changed = after.filter(({ path, stamp }) => stamps.get(path) !== stamp);
-  return {
-    written: await collect(session, places.files, changed),
-    removed: before.map(({ path }) => path).filter((path) => !remaining.has(path)),
-  };
-}
-
-function overrideEntries({ overrides = {} }: PlanRequest): Entry[] {
-  return Object.entries(overrides).map(([path, content]) => fileEntry(path, content));
+function overrideEntries({ target: working }: Session, { target, overrides = {} }: PlanRequest): Entry[] {
+  return Object.entries(overrides).map(([path, content]) =>
+    fileEntry(movedPath(target.root.dir, working.root.dir, path), content),
+  );
 }

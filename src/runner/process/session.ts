@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { type Proxy, startProxy } from "../../adapters/proxy/proxy.ts";
 import { fileEntry } from "../../adapters/sandbox/entries.ts";
 import { proxyPort } from "../../adapters/sandbox/inside/layout.ts";
+import type { WorkingRoot } from "../../adapters/tofu/commands.ts";
 import { encryptionSetting } from "../../adapters/tofu/encryption.ts";
 import { thriftSettings, tofuEnvironment } from "../../adapters/tofu/environment.ts";
 import { places, seen } from "../../adapters/tofu/places.ts";
@@ -13,7 +14,11 @@ import type { Task } from "./task.ts";
 
 /** A job on one root, with its proxy. */
 export type Session = Task & {
-  target: Target;
+  /** Once a driver has set the root up, its `dir` is where tofu runs. */
+  target: Target & { root: WorkingRoot };
+  /** What that driver adds to tofu's environment, and the secrets that it came upon. */
+  handedEnv: Record<string, string>;
+  hidden: Set<string>;
   proxy: Proxy;
   caPem: string;
   /** The ports inside that already lead to an allowed port of the server's loopback. */
@@ -47,6 +52,8 @@ export async function openSession(
     proxy,
     caPem: authority.caPem,
     relayed: new Set(),
+    handedEnv: {},
+    hidden: new Set(),
     [Symbol.asyncDispose]: () => proxy.close(),
   };
 }
@@ -66,6 +73,7 @@ export async function enterGrant(session: Session, grant: SandboxGrant): Promise
     ...thriftSettings(session.setup.operator.limits.memory_mb),
     ...grant.variables,
     ...(await session.proxy.sandboxEnv()),
+    ...Object.fromEntries(Object.entries(session.handedEnv).filter(([name]) => !(name in grant.variables))),
     ...tofuEnvironment(session.target.gitToken),
   };
 }
@@ -79,8 +87,8 @@ export async function encryptionOf(
   return bound || isNamedByRoot ? { TF_ENCRYPTION: await encryptionSetting(bound) } : {};
 }
 
-export function sessionSecrets({ setup, target, proxy }: Session): string[] {
-  return [...setup.secrets, ...proxy.secrets(), ...(target.gitToken ? [target.gitToken.token] : [])];
+export function sessionSecrets({ setup, target, proxy, hidden }: Session): string[] {
+  return [...setup.secrets, ...proxy.secrets(), ...hidden, ...(target.gitToken ? [target.gitToken.token] : [])];
 }
 
 /** Go sends nothing for loopback to a proxy, so an allowed port there needs a twin inside. The proxy still judges it. */

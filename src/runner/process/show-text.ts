@@ -29,7 +29,7 @@ export async function showText(task: Task, request: RootRequest & ApplyRequest):
   try {
     await loadRoot(session);
     await restore(session, saved);
-    const args = showCommand(request.target.engine, request.target.root, seen.planFile, "text");
+    const args = showCommand(request.target.engine, session.target.root, seen.planFile, "text");
     await runTofu(session, { ...(await workingStep(session, saved, "plan")), args, mounts: showMounts, onOutput });
   } catch (error) {
     return { state: "failed", failure: failureOf(error, task.setup, masker(sessionSecrets(session))) };

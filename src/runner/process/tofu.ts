@@ -11,6 +11,8 @@ import { limitPassed, StepFailed } from "./failures.ts";
 import { enterGrant, type Session } from "./session.ts";
 
 export type TofuStep = {
+  /** Runs in tofu's place. */
+  program?: { name: string; path: string };
   args: string[];
   wrapper?: string[];
   cwd: string;
@@ -45,9 +47,9 @@ export async function tryTofu(session: Session, step: TofuStep): Promise<TofuEnd
   function readLine(line: string): void {
     const event = parseEvent(line);
     if (!event) plain.add(line);
-    const diagnostic = event && diagnosticOf(event, "error", target.root.dir);
+    const diagnostic = event && diagnosticOf(event, "error", target.grantee.rootDir);
     if (diagnostic && diagnostics.size < maxDiagnostics) diagnostics.set(JSON.stringify(diagnostic), diagnostic);
-    const warning = event && diagnosticOf(event, "warning", target.root.dir);
+    const warning = event && diagnosticOf(event, "warning", target.grantee.rootDir);
     if (warning) step.onWarning?.(warning);
     if (event) step.onEvent?.(event);
   }
@@ -55,10 +57,10 @@ export async function tryTofu(session: Session, step: TofuStep): Promise<TofuEnd
 
   signal.throwIfAborted();
   step.onStart?.();
-  const { args, wrapper, cwd } = step;
+  const { args, wrapper, cwd, program = { name: target.engine.kind, path: target.engine.path } } = step;
   const { exitCode, passed } = await sandbox.run(
     {
-      program: target.engine.path,
+      program: program.path,
       args,
       wrapper,
       cwd,
@@ -72,7 +74,7 @@ export async function tryTofu(session: Session, step: TofuStep): Promise<TofuEnd
   );
   await Promise.all([streams.stdout.end(), streams.stderr.end()]);
 
-  const command = `${target.engine.kind} ${args[0]}`;
+  const command = `${program.name} ${args[0]}`;
   const { log, crash } = plain.read();
   const ownError = new StepFailed({
     kind: "command",

@@ -33,6 +33,21 @@ export async function collect(task: Task, base: string, listed: readonly Listed[
   return entries;
 }
 
+/** What was written and removed since `places.files` was listed. */
+export async function changesSince(
+  task: Task,
+  before: readonly Listed[],
+): Promise<{ written: Entry[]; removed: string[] }> {
+  const after = await task.sandbox.call("list", places.files);
+  const stamps = new Map(before.map(({ path, stamp }) => [path, stamp]));
+  const remaining = new Set(after.map(({ path }) => path));
+  const changed = after.filter(({ path, stamp }) => stamps.get(path) !== stamp);
+  return {
+    written: await collect(task, places.files, changed),
+    removed: before.map(({ path }) => path).filter((path) => !remaining.has(path)),
+  };
+}
+
 /** Undefined where there is no such regular file inside `base`. */
 export async function readFile(task: Task, base: string, path: string): Promise<Uint8Array | undefined> {
   const content = await task.sandbox.call("readPart", base, path, 0, maxOutputBytes(task) + 1);

@@ -1,5 +1,6 @@
 import { fileEntry } from "../../adapters/sandbox/entries.ts";
 import { backendOnly } from "../../adapters/tofu/backend.ts";
+import { openRoot } from "./drive.ts";
 import { initCommand, unlockCommand } from "../../adapters/tofu/commands.ts";
 import { cleanMounts, places, seen } from "../../adapters/tofu/places.ts";
 import type { UnlockOutcome } from "../../core/model/outcome.ts";
@@ -7,7 +8,7 @@ import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { UnlockRequest } from "../../ports/runner.ts";
 import type { RootRequest } from "../messages.ts";
-import { init, loadRoot } from "./init.ts";
+import { init } from "./init.ts";
 import { grantOf, openSession } from "./session.ts";
 import type { Task } from "./task.ts";
 import { runTofu } from "./tofu.ts";
@@ -16,7 +17,7 @@ import { runTofu } from "./tofu.ts";
 export async function unlock(task: Task, request: RootRequest & UnlockRequest): Promise<UnlockOutcome> {
   const { target, lockId } = request;
   await using session = await openSession(task, request);
-  await loadRoot(session);
+  await openRoot(session, "state");
   const { backend } = await init(session);
   if (!backend) {
     throw new UserError(md`${target.root.name} has no backend in this commit.`, {

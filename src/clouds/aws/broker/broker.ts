@@ -39,6 +39,7 @@ export function awsBroker({ env, onStateLock, onClusters }: BrokerContext): Brok
   let listsMetadataServer = false;
   /** tofu asks its backend before it does anything of the pull request's. */
   let firstBucket: string | undefined;
+  let wasReadOnly = false;
 
   async function sandboxKeys({ exposesToken }: AwsGrant, signer: Signer, chain: Chain): Promise<AwsCredentials> {
     const real = exposesToken ? await signer.powerless?.credentials() : undefined;
@@ -113,6 +114,9 @@ export function awsBroker({ env, onStateLock, onClusters }: BrokerContext): Brok
     // Without a binding these are hosts like any other, which an `env` binding may list.
     claims: (origin) => grant !== undefined && awsHostOf(origin) !== undefined,
     enter(next) {
+      // The bucket of a dependency's state need not be the root's own.
+      if (wasReadOnly) firstBucket = undefined;
+      wasReadOnly = next.isReadOnly === true;
       grant = awsGrant(next);
       listsMetadataServer = next.hosts.some((host) => metadataServer.test(host));
       return {

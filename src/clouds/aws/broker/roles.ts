@@ -27,7 +27,7 @@ const maxSigners = 200;
 export function linkOf(form: URLSearchParams): Chain[number] {
   const link = Object.fromEntries([...form].filter(([key]) => !/^(Action|Version|DurationSeconds)$/.test(key)));
   // A default name holds the time, and would change each plan that reads its caller.
-  const isMadeUp = /^(aws-go-sdk-|botocore-session-)?\d*$/.test(link.RoleSessionName ?? "");
+  const isMadeUp = /^(aws-go-sdk-|botocore-session-|terragrunt-)?\d*$/.test(link.RoleSessionName ?? "");
   return { RoleArn: "", ...link, ...(isMadeUp && { RoleSessionName: "leadline" }) };
 }
 

@@ -1,6 +1,6 @@
 import { proxyPort } from "../../../adapters/sandbox/inside/layout.ts";
 import { type Call, type Refusal, splitUrl } from "../../../core/egress/call.ts";
-import type { Broker, BrokerContext, UpstreamRequest } from "../../../ports/cloud.ts";
+import type { Broker, BrokerContext, Permit, UpstreamRequest } from "../../../ports/cloud.ts";
 import { callGoogle, googleEndpoint, routeGoogle } from "../api/endpoint.ts";
 import { createScopeJudge } from "../api/scope-judge.ts";
 import { googleTokens } from "../api/tokens.ts";
@@ -14,11 +14,19 @@ import { type BrokerState, type GooglePermit, judgeGoogleCall, needsGoogleBody }
 import { parentIn, readsProject } from "./project-parent.ts";
 import { onlyListed } from "./searches.ts";
 import { stateTransfers } from "./state-transfers.ts";
+import { stateCallOf } from "./storage.ts";
 
 type Learning = Pick<UpstreamRequest, "onStatus" | "onSuccess" | "narrow">;
 
 const placeholderToken = "leadline-placeholder";
 const noBinding = { reason: "this root has no Google credentials", setting: "credentials" };
+
+/** The backend locks a state that does not exist yet, which tells its reader just that. It is nobody's fault. */
+const lockDeclined: Permit = {
+  action: "authorize",
+  isWrite: false,
+  authorize: async () => ({ status: 412, headers: {}, body: "leadline does not create another root's state" }),
+};
 
 export function googleBroker(context: BrokerContext): Broker {
   const { env, onStateLock } = context;
@@ -80,6 +88,7 @@ export function googleBroker(context: BrokerContext): Broker {
     judge(call, body) {
       const seen = state;
       if (!seen || !identity) return undefined;
+      if (seen.grant.isReadOnly && call.method === "POST" && stateCallOf(call)?.file === "lock") return lockDeclined;
       const ruling = judgeGoogleCall(seen, identity, call, body?.toString());
       if (ruling.action === "refuse") return ruling;
       const transfer = transferIn(call, ruling.ownState);

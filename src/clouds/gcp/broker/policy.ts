@@ -49,7 +49,8 @@ export function judgeGoogleCall(
   const { grant, openedState, parents } = state;
   const stateCall = stateCallOf(call);
   const folder = stateFolder(grant) ?? openedState ?? (grant.phase === "init" ? stateCall?.folder : undefined);
-  const ownState = folder && stateCall && isSameFolder(folder, stateCall.folder) ? stateCall : undefined;
+  const isOwn = folder && stateCall && isSameFolder(folder, stateCall.folder) && !grant.isReadOnly;
+  const ownState = isOwn ? stateCall : undefined;
   if (identity.isStorageOnly && (serviceOf(call) !== "storage" || (isWrite && !ownState))) {
     return refuse({ reason: "without the Google provider running, a root's credentials serve only its state" });
   }
