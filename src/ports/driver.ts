@@ -34,8 +34,8 @@ export type Workshop = {
   hide(secrets: string[]): void;
 };
 
-/** `env` is all that the program was given. `error` is for throwing. */
-export type DriverRun = { env: Record<string, string>; failure?: { error: unknown; log: string } };
+/** `env` is all that the program was given. With `error`, it ran and failed. */
+export type DriverRun = { env: Record<string, string>; error?: unknown };
 
 export type HandOver = {
   /** Where tofu is to run. */

@@ -19,7 +19,7 @@ import { failureText } from "../core/report/failure.ts";
 import { md, prose } from "../core/text/text.ts";
 import { UserError } from "../core/text/user-error.ts";
 import type { Cloud } from "../ports/cloud.ts";
-import type { ApplyRequest, Runner } from "../ports/runner.ts";
+import type { ApplyRequest, Runner, Target } from "../ports/runner.ts";
 import { writeRecord } from "./attempt-files.ts";
 import {
   attemptFolder,
@@ -57,6 +57,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
   const takeAuthority = authoritySource(options.clouds.flatMap(({ apiDomain }) => apiDomain ?? []));
   const pool = openPool(setup, (text) => options.log(mask(text).trimEnd()));
   const engines = await findEngines(pool, setup.programs);
+  const plan = planner(pool, takeAuthority);
   const folderOf = (attemptId: string): string => attemptFolder(attempts, attemptId);
 
   return {
@@ -69,13 +70,13 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
       pool.admit([path]);
       return path;
     },
-    plan: planner(pool, takeAuthority),
+    plan: async (request, planning) => plan({ ...request, target: await equip(pool, request.target) }, planning),
     async showPlan(request) {
       const authority = await takeAuthority();
       return withSecondTry(pool, (runner) => runner.ask({ kind: "show", authority, ...request }));
     },
-    async locateState(target) {
-      const authority = await takeAuthority();
+    async locateState(asked) {
+      const [authority, target] = [await takeAuthority(), await equip(pool, asked)];
       return withSecondTry(pool, (runner) => runner.ask({ kind: "locate", authority, target }));
     },
     runningApplies: () => runningAttempts(attempts),
@@ -96,8 +97,8 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
       await pruneCache(providers);
     },
     async freeStateLock(request) {
-      const authority = await takeAuthority();
-      return withSecondTry(pool, (runner) => runner.ask({ kind: "unlock", authority, ...request }));
+      const [authority, target] = [await takeAuthority(), await equip(pool, request.target)];
+      return withSecondTry(pool, (runner) => runner.ask({ kind: "unlock", authority, ...request, target }));
     },
     async checkPolicies(request) {
       const conftest = await findProgram("conftest");
@@ -107,6 +108,21 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
     },
     close: async () => void (await Promise.all([pool.close(), engineCache.close()])),
   };
+}
+
+/** Terragrunt is looked for only once a unit needs it, so a server starts without it. */
+async function equip(pool: Pool, target: Target): Promise<Target> {
+  if (target.root.driver !== "terragrunt") return target;
+  const terragrunt = target.terragrunt ?? (await findProgram("terragrunt").catch(explainMissing));
+  pool.admit([terragrunt]);
+  return { ...target, terragrunt };
+}
+
+function explainMissing(error: unknown): never {
+  if (!(error instanceof UserError)) throw error;
+  throw new UserError(md`This root needs Terragrunt, which the server lacks: ${error.reason}`, {
+    next: md`Ask the operator to put ${"terragrunt"} on the server's PATH, or to install micromamba, which brings it. Then comment ${"/plan"}.`,
+  });
 }
 
 async function startApply(pool: Pool, attemptDir: string, request: ApplyRequest, authority: Authority): Promise<void> {

@@ -55,7 +55,12 @@ export function planCommand(
   ];
 }
 
-export function showCommand(engine: Engine, root: WorkingRoot, planFile: string, format: "json" | "text" = "json"): string[] {
+export function showCommand(
+  engine: Engine,
+  root: WorkingRoot,
+  planFile: string,
+  format: "json" | "text" = "json",
+): string[] {
   return ["show", ...(format === "json" ? ["-json"] : []), "-no-color", ...tofuVariables(engine, root), planFile];
 }
 

@@ -44,7 +44,9 @@ export async function condaPrefix({ name, version, isAlone }: CondaPackage): Pro
 /** The version of the conda package that this program came in, if it has the program's name. */
 export function packagedVersion(program: string): string | undefined {
   const records = join(realpathSync(program), "../../conda-meta");
-  const packages = (existsSync(records) ? readdirSync(records) : []).map((file) => /^(.+)-([^-]+)-[^-]+\.json$/.exec(file));
+  const packages = (existsSync(records) ? readdirSync(records) : []).map((file) =>
+    /^(.+)-([^-]+)-[^-]+\.json$/.exec(file),
+  );
   return packages.find((match) => match?.[1] === basename(program))?.[2];
 }
 

@@ -81,7 +81,13 @@ export function fingerprint(
     ...parts.changes.map(({ address: _masked, grants: _derived, ...change }) => effectOf(change)),
     ...parts.outputs.filter(({ action }) => action !== "no-op").map(effectOf),
   ];
-  const id = hash([effects.map(hash).sort(), parts.invocations.toSorted(), parts.providers, parts.modules, ...(parts.handed ? [parts.handed] : [])]);
+  const id = hash([
+    effects.map(hash).sort(),
+    parts.invocations.toSorted(),
+    parts.providers,
+    parts.modules,
+    ...(parts.handed ? [parts.handed] : []),
+  ]);
   return { id: Buffer.from(id, "base64url").toString("hex"), ...parts };
 }
 

@@ -2,22 +2,39 @@ import { noCommit } from "../model/pull.ts";
 import { type RootRecord, shortSha } from "../record/record.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
+import { earlierRoots } from "./root-order.ts";
 
-type Lack = "deleted" | "obstacle" | "unplanned" | "failed" | "our-fault" | "local" | "unshown";
+type Lack = "deleted" | "obstacle" | "unplanned" | "preview" | "failed" | "our-fault" | "local" | "unshown";
 
 /** Each root has a posted plan of this very commit, and somewhere to keep its state. */
 export function planned({ record, roots }: GateFacts): Verdict[] {
   const problems = record.problems.map((reason): Verdict => ({ state: "unmet", reason, next: empty }));
-  const lacking = [...Map.groupBy(roots, (entry) => lackOf(entry, record.head))].flatMap(([lack, entries]) =>
+  // An apply of the roots before it passes it over, and plans it again.
+  const waiting = roots.filter(
+    (entry) =>
+      lackOf(entry, record.head) === "preview" &&
+      earlierRoots(entry, record).some(({ root }) => roots.some((due) => due.root.name === root.name)),
+  );
+  const names = series(
+    waiting.map(({ root }) => root.name),
+    { max: 5 },
+  );
+  const preview: Verdict = {
+    state: "warning",
+    note: md`Only a preview so far, to be planned again after the apply: ${names}`,
+  };
+  const others = roots.filter((entry) => !waiting.includes(entry));
+  const lacking = [...Map.groupBy(others, (entry) => lackOf(entry, record.head))].flatMap(([lack, entries]) =>
     lack ? [{ state: "unmet" as const, ...explain(lack, entries, record.head) }] : [],
   );
-  return [...problems, ...lacking];
+  return [...problems, ...lacking, ...(waiting.length > 0 ? [preview] : [])];
 }
 
 function lackOf(entry: RootRecord, head: string): Lack | undefined {
   if (entry.unplannable) return undefined;
   if (entry.obstacle) return entry.isDeleted ? "deleted" : "obstacle";
   if (entry.lastPlanTry?.head !== head) return "unplanned";
+  if (entry.lastPlanTry.isPreview) return "preview";
   if (entry.lastPlanTry.hasFailed) return entry.lastPlanTry.isOurFault ? "our-fault" : "failed";
   if (!entry.plan?.hasChanges) return undefined;
   if (entry.plan.stateLocation === undefined) return "local";
@@ -44,6 +61,11 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
       if (head === noCommit)
         return { reason: md`No plan for ${names} has been asked for.`, next: md`Comment ${plan}.` };
       return { reason: md`Commit ${shortSha(head)} has no plan for ${names}.`, next: md`Comment ${plan}.` };
+    case "preview":
+      return {
+        reason: md`The plan for ${names} uses mock outputs, which are never applied.`,
+        next: md`Apply the dependency that lacks the output, then comment ${plan}. A value that is meant to stay belongs in ${"inputs"}.`,
+      };
     case "failed":
       return {
         reason: md`The plan for ${names} failed.`,

@@ -26,6 +26,8 @@ const planTrySchema = planStartSchema.extend({
   hasFailed: z.boolean(),
   /** It failed through a fault of leadline or its machine, which no push can mend. */
   isOurFault: z.boolean().optional(),
+  /** It gave only a preview, made with mock outputs. That counts as a failure, and nothing of it is kept. */
+  isPreview: z.boolean().optional(),
   /** Something that it was made from has changed since. */
   isOutdated: z.boolean(),
   /** A failed verification made it, and no comment shows it yet. */

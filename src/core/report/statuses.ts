@@ -71,7 +71,10 @@ export function trustedText({ trusted }: RepoConfig): Text {
 function planState(record: PullRecord, config: RepoConfig): Said {
   const [problem] = record.problems;
   if (problem) return ["failure", problem];
-  const failed = standing(record, "plan-failed", "blocked").filter(({ isDeleted }) => !isDeleted);
+  const previews = standing(record, "plan-failed").filter(({ lastPlanTry }) => lastPlanTry?.isPreview);
+  const failed = standing(record, "plan-failed", "blocked").filter(
+    (entry) => !entry.isDeleted && !previews.includes(entry),
+  );
   const broken = failed.filter(({ obstacle, lastPlanTry }) => obstacle !== undefined || !lastPlanTry?.isOurFault);
   if (broken.length > 0) return ["failure", md`Could not plan ${names(broken)}`];
   if (failed.length > 0) return ["error", md`leadline failed while planning ${names(failed)}: comment /plan`];
@@ -83,6 +86,7 @@ function planState(record: PullRecord, config: RepoConfig): Said {
   const deleted = record.roots.filter(({ isDeleted }) => isDeleted);
   const notes = [
     totals(record),
+    ...(previews.length > 0 ? [md`only a preview: ${names(previews)}`] : []),
     ...(unplanned.length > 0 ? [md`not planned (opt-in): ${names(unplanned)}`] : []),
     ...(deleted.length > 0 ? [md`deleted: ${names(deleted)}`] : []),
     ...(record.unreached.length > 0 ? [md`no root uses ${series(record.unreached, { max: 2 })}`] : []),
@@ -122,7 +126,9 @@ function waitingState({ wait, blockers: [blocker] }: Waiting, [state, text]: Sai
 
 function totals({ roots, head }: PullRecord): Text {
   if (roots.length === 0) return md`No root is affected`;
-  const plans = roots.flatMap(({ plan, lastPlanTry }) => (plan && lastPlanTry?.head === head ? [plan] : []));
+  const plans = roots.flatMap(({ plan, lastPlanTry }) =>
+    plan && lastPlanTry?.head === head && !lastPlanTry.isPreview ? [plan] : [],
+  );
   if (plans.length === 0) return md`No plan`;
   if (!plans.some(({ hasChanges }) => hasChanges)) {
     return roots.some(({ applied }) => applied) ? md`Applied; no changes are left` : md`No changes`;

@@ -17,6 +17,7 @@ export const severities = {
   "endpoint-removed": "danger",
   "retention-locked": "danger",
   "workloads-stranded": "danger",
+  "mock-outputs": "warning",
   "open-to-internet": "warning",
   "admin-granted": "warning",
   "audit-reduced": "warning",

@@ -1,17 +1,16 @@
 import { basename, join, relative } from "node:path";
 import { backendsNamed } from "../../adapters/tofu/backend.ts";
 import type { Diagnostic } from "../../core/model/outcome.ts";
-import { meets } from "../../core/roots/constraint.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Driver, DriverJob, DriverRun, HandOver, Workshop } from "../../ports/driver.ts";
-import { vetHooks } from "./hooks.ts";
+import { vetConfig } from "./config.ts";
 import { nullVariablesFile, plansIn, sensitiveOutputsIn, shim } from "./shim.ts";
 import { vetArguments, vetEnvironment } from "./vet.ts";
 import { type Attribute, without } from "./without.ts";
 
 /** `configs` are the files that may have to be edited, as they were. */
-type Unit = DriverJob & { workshop: Workshop; configs: Map<string, string>; isVersionMet?: boolean };
+type Unit = DriverJob & { workshop: Workshop; configs: Map<string, string> };
 
 const mocks = { block: "dependency", name: "mock_outputs" };
 const mockCommands = { block: "dependency", name: "mock_outputs_allowed_terraform_commands" };
@@ -36,33 +35,37 @@ async function handOver(workshop: Workshop, job: DriverJob): Promise<HandOver> {
   await workshop.write("own", new Map([[`bin/${engine.kind}`, shim(workshop.paths, engine)]]));
   await workshop.write("repo", gitFolder);
   const unit: Unit = { ...job, workshop, configs: new Map() };
-  if (root.stack !== undefined) orThrow(await run(unit, ["stack", "generate"], { dir: root.stack }));
+  if (root.stack !== undefined) orThrow(await run(unit, ["stack", "generate"], [], root.stack));
   unit.configs = await workshop.search(notable);
-  const warnings = purpose === "state" ? [] : await checkHooks(unit);
+  const warnings = purpose === "state" ? [] : await checkConfig(unit);
+  // conda-forge's build calls itself 0.0.0. Its package's version has just been held against the constraint instead.
+  const checked = job.version ? [versionConstraint] : [];
 
   // Terragrunt does not always say that it took a mock. So it runs without any, and with them only if it has to.
   const plan = ["run", "--", "plan"];
-  const real = await run(unit, plan, { leftOut: mocks });
-  const isMocked = real.failure !== undefined && purpose !== "plan" && (await without(unit.configs, mocks)).size > 0;
-  const { env } = orThrow(isMocked ? await run(unit, plan) : real);
+  const real = await run(unit, plan, [...checked, mocks]);
+  const isMocked = real.error !== undefined && purpose !== "plan" && (await without(unit.configs, mocks)).size > 0;
+  const { env } = orThrow(isMocked ? await run(unit, plan, checked) : real);
   await workshop.remove("repo", [".git"]);
   return { ...(await takeOver(unit, env)), isMocked, warnings, partOf };
 }
 
-async function checkHooks(unit: Unit): Promise<Diagnostic[]> {
-  const { workshop, configs } = unit;
+/** Most units need no such look, which takes another start of Terragrunt. */
+async function checkConfig(unit: Unit): Promise<Diagnostic[]> {
+  const { workshop, configs, version } = unit;
   const isInAny = (pattern: string): boolean => [...configs.values()].some((text) => new RegExp(pattern).test(text));
-  if (!isInAny(laterBlocks)) return [];
+  if (!isInAny(laterBlocks) && !(version && isInAny(versionConstraint.name))) return [];
   const args = ["render", "--json", "--write", "--out", join(workshop.paths.own, "config.json")];
-  orThrow(await run(unit, args, { leftOut: mockCommands }));
-  return vetHooks((await workshop.readOwn()).get("config.json") ?? "", !isInAny("get_terraform_c"));
+  orThrow(await run(unit, args, [mockCommands]));
+  const rendered = (await workshop.readOwn()).get("config.json") ?? "";
+  return vetConfig(rendered, { version, isIfFixed: !isInAny("get_terraform_c") });
 }
 
-/** Runs Terragrunt on configs that lack the attribute which is `leftOut`, and then puts them back. */
-async function run(unit: Unit, args: string[], how: { dir?: string; leftOut?: Attribute } = {}): Promise<DriverRun> {
+/** Runs Terragrunt on configs that lack the attributes which are `leftOut`, and then puts them back. */
+async function run(unit: Unit, args: string[], leftOut: Attribute[], dir = unit.root.dir): Promise<DriverRun> {
   const { workshop, configs, root, engine } = unit;
   let files = configs;
-  for (const attribute of [how.leftOut ?? [], unit.isVersionMet ? versionConstraint : []].flat()) {
+  for (const attribute of leftOut) {
     files = new Map([...files, ...(await without(files, attribute))]);
   }
   const edited = [...files].filter(([path, text]) => text !== configs.get(path));
@@ -83,28 +86,14 @@ async function run(unit: Unit, args: string[], how: { dir?: string; leftOut?: At
     ...(root.workspace !== "default" && { TF_WORKSPACE: root.workspace }),
   };
   const backends = backendsNamed([...configs.values()].join("\n"));
-  const result = await workshop.run(args, { dir: how.dir ?? root.dir, env, backends });
+  const result = await workshop.run(args, { dir, env, backends });
   workshop.hide(sensitiveOutputsIn(await workshop.readOwn()));
   await workshop.write("repo", new Map(edited.map(([path]) => [path, configs.get(path) ?? ""])));
-
-  const constraint = /of Terragrunt \(0\.0\.0\) is not compatible .* requiring \((.*)\)/.exec(result.failure?.log ?? "");
-  if (!constraint?.[1] || unit.isVersionMet) return result;
-  requireVersion(unit.version, constraint[1]);
-  unit.isVersionMet = true;
-  return run(unit, args, how);
-}
-
-/** conda-forge's build does not know its version, so leadline holds its package's against the constraint. */
-function requireVersion(version: string | undefined, constraint: string): void {
-  if (version !== undefined && meets(version, constraint)) return;
-  const has = version === undefined ? md`does not know its version` : md`is ${version}`;
-  throw new UserError(md`This unit wants Terragrunt ${constraint}, and the server's ${has}.`, {
-    next: md`Change ${versionConstraint.name}, or ask the operator to set ${"engine_downloads"}.`,
-  });
+  return result;
 }
 
 function orThrow(result: DriverRun): DriverRun {
-  if (result.failure) throw result.failure.error;
+  if (result.error) throw result.error;
   return result;
 }
 

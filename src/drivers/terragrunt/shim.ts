@@ -15,14 +15,14 @@ export const nullVariablesFile = ".terragrunt-null-vars.auto.tfvars.json";
 
 /** In bash, since other shells drop a variable such as `TF_VAR_api-token`. */
 export function shim({ own, engine: tofu }: Workshop["paths"], { kind, version }: Engine): string {
-  return String.raw`#!/usr/bin/env bash
+  return `#!/usr/bin/env bash
 # Each folder has notes of its own, since Terragrunt also calls this for dependencies.
 notes() { mkdir -p "${own}/calls/$(pwd -P | sha256sum | cut -c-16)" && echo "$_"; }
 case $1 in
   -version | --version) echo "${kind === "tofu" ? "OpenTofu" : "Terraform"} v${version}" ;;
   init | plan)
     at=$(notes)
-    printf '%s\0' "$@" >"$at/$1.args"
+    printf '%s\\0' "$@" >"$at/$1.args"
     env -0 >"$at/$1.env"
     pwd -P >"$at/dir"
     if [ -e ${nullVariablesFile} ]; then cp ${nullVariablesFile} "$at/nulls"; fi ;;
@@ -31,20 +31,19 @@ case $1 in
     init=(init)
     if [ -e "$at/init.args" ]; then mapfile -d '' init <"$at/init.args"; fi
     # Terragrunt may start three times for one plan, and a state is read only once.
-    key=$({ echo "${"${init[*]}"} $*"; cat ./*.tf ./*.tofu ./*.json; env | grep -E '^(TF|AWS)_' | sort; } 2>/dev/null | sha256sum)
-    outputs=${own}/outputs/${"${key::32}"}
+    key=$({ echo "\${init[*]} $*"; cat ./*.tf ./*.tofu ./*.json; env | grep -E '^(TF|AWS)_' | sort; } 2>/dev/null | sha256sum)
+    outputs=${own}/outputs/\${key::32}
     if [ ! -e "$outputs" ]; then
       # Outputs need no provider and no module. tofu records the backend before it misses them, and terraform may not.
       rm -f .terraform.lock.hcl
       mkdir -p ${own}/outputs /tmp/no-plugins
-      ${tofu} "${"${init[@]}"}" -input=false -no-color -get=false -plugin-dir=/tmp/no-plugins >"$at/log" 2>&1
-      # The gcs backend locks a state that does not exist, in order to create it. The proxy turns that down.
-      if grep -q 'tflock" failed' "$at/log" && grep -q 'Error 412' "$at/log"; then
-        echo '{}' >"$at/found"
-      else
-        [ -e .terraform/terraform.tfstate ] || ${tofu} "${"${init[@]}"}" -input=false -no-color >&2 || exit
-        ${tofu} "$@" -no-color >"$at/found" || exit
-      fi
+      init+=(-input=false -no-color)
+      ${tofu} "\${init[@]}" -get=false -plugin-dir=/tmp/no-plugins >/dev/null 2>&1
+      { [ -e .terraform/terraform.tfstate ] || ${tofu} "\${init[@]}"; } >"$at/log" 2>&1 &&
+        ${tofu} "$@" -no-color >"$at/found" 2>"$at/log" || {
+        # The gcs backend locks a state that does not exist, in order to create it. The proxy turns that down.
+        if tr -d '\\n' <"$at/log" | grep -q 'tflock".*412'; then echo '{}' >"$at/found"; else cat "$at/log" >&2; exit 1; fi
+      }
       mv "$at/found" "$outputs"
     fi
     cat "$outputs" ;;

@@ -18,7 +18,12 @@ import { changesSince, collect } from "./tree.ts";
 import { openWorkshop } from "./workshop.ts";
 
 /** `handed` has a digest, by name, of each thing that the driver gave tofu and that the tree does not hold. */
-export type OpenedRoot = { localState: Entry[]; warnings: Diagnostic[]; driven?: Driven; handed?: Record<string, string> };
+export type OpenedRoot = {
+  localState: Entry[];
+  warnings: Diagnostic[];
+  driven?: Driven;
+  handed?: Record<string, string>;
+};
 
 /** Loads the root, and has its driver set it up. */
 export async function openRoot(session: Session, purpose: DriverJob["purpose"]): Promise<OpenedRoot> {
@@ -64,7 +69,14 @@ function enterDriven(session: Session, { dir, variableArgs, backendConfig, paral
   const located = (file: string): string => join(seen.repo, root.dir, file);
   const ownConfig = root.backendConfig.map((setting) => (setting.includes("=") ? setting : located(setting)));
   const varFiles = root.varFiles.map(located);
-  const working = { ...root, dir, varFiles, backendConfig: [...backendConfig, ...ownConfig], variableArgs, parallelism };
+  const working = {
+    ...root,
+    dir,
+    varFiles,
+    backendConfig: [...backendConfig, ...ownConfig],
+    variableArgs,
+    parallelism,
+  };
   session.target = { ...session.target, root: working };
   session.handedEnv = env;
   for (const secret of secrets) session.hidden.add(secret);
@@ -76,7 +88,11 @@ async function removeLeftovers({ sandbox }: Session, codeDir: string): Promise<v
   const others = (await sandbox.call("names", dirname(own))).filter((name) => name !== basename(own));
   await sandbox.call("remove", dirname(own), others);
   const paths = (await sandbox.call("list", code)).map(({ path }) => path);
-  await sandbox.call("remove", code, paths.filter((path) => basename(path) === ".git"));
+  await sandbox.call(
+    "remove",
+    code,
+    paths.filter((path) => basename(path) === ".git"),
+  );
 }
 
 async function digestsOf(session: Session, handOver: HandOver): Promise<Record<string, string>> {

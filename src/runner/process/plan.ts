@@ -55,7 +55,13 @@ export async function plan(task: Task, request: RunnerPlanRequest): Promise<Answ
     return {
       state: "planned",
       json: made.json,
-      saved: packPlan({ format: 1, ...initResult, ...made, driven, clusterEndpoints: session.proxy.clusterEndpoints() }),
+      saved: packPlan({
+        format: 1,
+        ...initResult,
+        ...made,
+        driven,
+        clusterEndpoints: session.proxy.clusterEndpoints(),
+      }),
       lockFile: initResult.lockFile,
       providers: Object.fromEntries(
         parseLockFile(initResult.lockFile).map(({ address, version }) => [address, version]),

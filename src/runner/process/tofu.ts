@@ -43,13 +43,15 @@ export async function tryTofu(session: Session, step: TofuStep): Promise<TofuEnd
   const env = { ...(await enterGrant(session, step.grant)), ...step.env };
   const diagnostics = new Map<string, Diagnostic>();
   const plain = openPlainLog();
+  // A driver's copy of a module is nowhere in the repository, so its files go by their names in the module.
+  const shownDir = target.root.driver ? "." : target.root.dir;
 
   function readLine(line: string): void {
     const event = parseEvent(line);
     if (!event) plain.add(line);
-    const diagnostic = event && diagnosticOf(event, "error", target.grantee.rootDir);
+    const diagnostic = event && diagnosticOf(event, "error", shownDir);
     if (diagnostic && diagnostics.size < maxDiagnostics) diagnostics.set(JSON.stringify(diagnostic), diagnostic);
-    const warning = event && diagnosticOf(event, "warning", target.grantee.rootDir);
+    const warning = event && diagnosticOf(event, "warning", shownDir);
     if (warning) step.onWarning?.(warning);
     if (event) step.onEvent?.(event);
   }

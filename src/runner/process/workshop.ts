@@ -5,7 +5,7 @@ import type { Entry } from "../../adapters/sandbox/inside/files.ts";
 import { initMounts, places, seen } from "../../adapters/tofu/places.ts";
 import type { Workshop } from "../../ports/driver.ts";
 import { capture } from "./capture.ts";
-import { StepFailed } from "./failures.ts";
+import { isTofuFailure } from "./failures.ts";
 import { enterGrant, grantOf, type Session } from "./session.ts";
 import { tryTofu } from "./tofu.ts";
 import { collect } from "./tree.ts";
@@ -22,7 +22,9 @@ export function openWorkshop(session: Session, program: { name: string; path: st
 
   async function read(base: string, isWanted: (path: string) => boolean): Promise<Map<string, string>> {
     const listed = (await sandbox.call("list", base)).filter(({ path, kind }) => kind === "file" && isWanted(path));
-    return new Map((await collect(session, base, listed)).map(({ path, data }) => [path, Buffer.from(data).toString()]));
+    return new Map(
+      (await collect(session, base, listed)).map(({ path, data }) => [path, Buffer.from(data).toString()]),
+    );
   }
 
   return {
@@ -35,16 +37,19 @@ export function openWorkshop(session: Session, program: { name: string; path: st
       // Its standard output repeats that of the programs which fetch secrets.
       const step = { program, args, cwd, mounts, grant, env, wrapper: ["env", `PATH=${PATH}`], onOutput() {} };
       const { error } = await tryTofu(session, step);
-      if (!error) return { env: given };
-      if (!(error instanceof StepFailed) || error.failure.kind !== "command") throw error;
-      return { env: given, failure: { error, log: error.failure.log } };
+      if (error && !isTofuFailure(error)) throw error;
+      return { env: given, error };
     },
     async search(pattern) {
       const args = ["-rlIZE", "-e", pattern, seen.repo];
       const step = { program: "grep", args, cwd: "/", mounts: initMounts, env: {}, hasNetwork: false };
       const { exitCode, stdout, stderr } = await capture(session, step);
       if (exitCode > 1) throw new Error(`grep failed: ${stderr}`);
-      const found = new Set(String(stdout).split("\0").map((path) => relative(seen.repo, path)));
+      const found = new Set(
+        String(stdout)
+          .split("\0")
+          .map((path) => relative(seen.repo, path)),
+      );
       return read(places.repo, (path) => found.has(path));
     },
     write: (base, files) => sandbox.call("write", bases[base], [...files].map(entryOf)),

@@ -85,7 +85,9 @@ export async function noteOutcome(
   };
   const location = entry.plan?.stateLocation;
   const isReached = (other: RootRecord): boolean =>
-    earlierRoots(other, record).includes(entry) || other.plan?.stateLocation === location;
+    earlierRoots(other, record).includes(entry) ||
+    other.lastPlanTry?.isPreview === true ||
+    other.plan?.stateLocation === location;
   const roots = record.roots.map((other) => (isReached(other) ? outdate(other) : other));
 
   return {

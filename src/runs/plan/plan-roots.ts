@@ -11,6 +11,7 @@ import type { Showing } from "../../core/record/showing.ts";
 import { isDone } from "../../core/record/standing.ts";
 import { blockedNotes, withDeniedCalls } from "../../core/report/failure.ts";
 import { differenceNotes, lockWarnings, whoseMark, whoseNotes } from "../../core/report/plan-notes.ts";
+import { asPreview } from "../../core/report/preview.ts";
 import type { RootReport } from "../../core/summary/schema.ts";
 import { toStatus } from "../../core/report/statuses.ts";
 import { md } from "../../core/text/text.ts";
@@ -112,12 +113,20 @@ export async function planRoot(
 
   const made = await makePlan(job, checkout, root, {
     signal: job.signal,
+    allowsMocks: true,
     reuse: earlier?.saved,
     engine: earlier?.engine,
   });
   if (made.state === "failed") {
     const lastPlanTry = { ...failed.lastPlanTry, isOurFault: made.isOurFault, stateLocation: made.stateLocation };
     return { entry: { ...failed, lastPlanTry }, report: { name, state: "failed", error: made.error } };
+  }
+
+  if (made.isMocked) {
+    const lastPlanTry = { ...failed.lastPlanTry, isPreview: true, stateLocation: made.stateLocation };
+    const summary = asPreview(await summaryOf(job, checkout.source, root, made.plan));
+    const notes = blockedNotes(made.calls, maskerFor(made.plan));
+    return { entry: { ...failed, lastPlanTry }, report: { name, state: "planned", summary, notes } };
   }
 
   const places = await statePlaces(job, pr, entry, made.statePlace);
@@ -162,5 +171,10 @@ export async function planRoot(
 function toRunRoot({ entry, report }: RootPlan): RunRoot {
   const { name } = entry.root;
   if (report.state !== "planned") return { name, outcome: report.state, report };
-  return { name, outcome: report.summary.hasChanges ? "planned" : "no changes", planId: report.planId, report };
+  return {
+    name,
+    outcome: report.summary.hasChanges || entry.lastPlanTry?.isPreview ? "planned" : "no changes",
+    planId: report.planId,
+    report,
+  };
 }

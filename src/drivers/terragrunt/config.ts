@@ -1,6 +1,7 @@
 // Terragrunt ends before tofu starts. So what it would do later is refused, from the config as it renders it.
 import { z } from "zod";
 import type { Diagnostic } from "../../core/model/outcome.ts";
+import { meets } from "../../core/roots/constraint.ts";
 import { parseJson } from "../../core/text/json.ts";
 import { md, own } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -19,15 +20,27 @@ const blocks = z
   .nullish();
 
 const configSchema = z.object({
-  terraform: z.object({ before_hook: blocks, after_hook: blocks, error_hook: blocks, extra_arguments: blocks }).nullish(),
+  terragrunt_version_constraint: z.string().nullish(),
+  terraform: z
+    .object({ before_hook: blocks, after_hook: blocks, error_hook: blocks, extra_arguments: blocks })
+    .nullish(),
 });
 
-/** `isIfFixed`: no hook's `if` can depend on the command. Gives a warning for each hook that runs only once. */
-export function vetHooks(rendered: string, isIfFixed: boolean): Diagnostic[] {
+/** `version` is given if Terragrunt will not check its own. `isIfFixed`: no hook's `if` can depend on the command. */
+type Known = { version: string | undefined; isIfFixed: boolean };
+
+/** Gives a warning for each hook that runs only once. */
+export function vetConfig(rendered: string, { version, isIfFixed }: Known): Diagnostic[] {
   const config = parseJson(rendered, configSchema);
   if (!config) {
     throw new UserError(md`Terragrunt rendered a config that leadline cannot read, so its hooks are unknown.`, {
       next: md`Use the version of Terragrunt that leadline brings.`,
+    });
+  }
+  const constraint = config.terragrunt_version_constraint;
+  if (version && constraint && !meets(version, constraint)) {
+    throw new UserError(md`This unit wants Terragrunt ${constraint}, and the server's is ${version}.`, {
+      next: md`Change ${"terragrunt_version_constraint"}, or pin a version and ask the operator for ${"engine_downloads"}.`,
     });
   }
   const warnings: Diagnostic[] = [];
