@@ -58,7 +58,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   if (isJson) console.log(JSON.stringify(json, null, 2));
   else if (roots.length > 0) console.log(roots.map(asLine).join("\n"));
   else if (unplannable.length === 0)
-    console.error(isWhole ? "No directory here has a backend block." : "No root is affected.");
+    console.error(isWhole ? "No directory here has a backend block or a Terragrunt unit." : "No root is affected.");
   return 0;
 }
 
@@ -86,8 +86,9 @@ function asJson({ dir, name, workspace, driver }: Root, discovery: Discovery): o
   return { dir, name, workspace, driver: driver ?? "tofu", refusal: discovery.facts.get(name)?.refusal?.plain };
 }
 
-function asLine({ dir, name, workspace, isOptIn }: Root): string {
+function asLine({ dir, name, workspace, isOptIn, driver }: Root): string {
   const notes = [
+    driver ?? false,
     name !== dir && `name ${name}`,
     workspace !== "default" && `workspace ${workspace}`,
     isOptIn && "opt-in",

@@ -22,7 +22,7 @@ test("lists every root", () => {
 test("gives as JSON the roots that a deleted file affects, and names HCL that reaches none", () => {
   const { stdout, stderr } = roots(["--format", "json", "./modules/pool/gone.tf", "stray/x.tf"]);
   expect(JSON.parse(stdout)).toEqual({
-    roots: [{ dir: "gcp", name: "ci", workspace: "prod" }],
+    roots: [{ dir: "gcp", name: "ci", workspace: "prod", driver: "tofu" }],
     unreached: ["stray/x.tf"],
   });
   expect(stderr).toBe("`stray/x.tf` reaches no root.\n");
@@ -39,14 +39,22 @@ test.each([
   expect(roots(args, edits)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(want) });
 });
 
-test("names what leadline cannot plan, in all and for a change", () => {
+test("says which roots Terragrunt runs", () => {
   const unit = { "live/db/terragrunt.hcl": "" };
+  expect(roots(["live"], unit).stdout).toBe("live/db  (terragrunt)\n");
+  expect(JSON.parse(roots(["--format", "json", "live"], unit).stdout).roots).toEqual([
+    { dir: "live/db", name: "live/db", workspace: "default", driver: "terragrunt" },
+  ]);
+});
+
+test("names what leadline cannot plan, in all and for a change", () => {
+  const unit = { "live/db/terragrunt.hcl": "skip = true" };
   const all = roots([], unit);
   expect(all.stdout).toBe("dns\ngcp  (name ci, workspace prod)\n");
-  expect(all.stderr).toContain("Not planned: `live/db`, since leadline does not run Terragrunt.");
+  expect(all.stderr).toContain("Not planned: `live/db`, since its Terragrunt config excludes it.");
   expect(JSON.parse(roots(["--format", "json", "live/db"], unit).stdout)).toEqual({
     roots: [],
     unreached: ["live/db/terragrunt.hcl"],
-    unplannable: [{ name: "live/db", dir: "live/db", cause: "terragrunt" }],
+    unplannable: [{ name: "live/db", dir: "live/db", cause: "excluded" }],
   });
 });

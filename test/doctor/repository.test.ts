@@ -97,9 +97,9 @@ test.each([
     want: /^failed config There is no Rego in `rules`/,
   },
   {
-    name: "Terragrunt and no root",
-    edits: { "gcp/main.tf": "", "live/db/terragrunt.hcl": "" },
-    want: /^warning roots Not planned: `live\/db`, since leadline does not run Terragrunt/,
+    name: "an excluded Terragrunt unit and no root",
+    edits: { "gcp/main.tf": "", "live/db/terragrunt.hcl": "skip = true" },
+    want: /^warning roots Not planned: `live\/db`, since its Terragrunt config excludes it/,
   },
   {
     name: "a directory that atlantis.yaml leaves out",

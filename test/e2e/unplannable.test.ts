@@ -5,34 +5,37 @@ import { dataRoot } from "../support/hcl.ts";
 const { infra, look, answer, approveAndApply } = await gatesWorld();
 
 const silentlyGreen = { kinds: [], applyStatus: "success: No root is affected" };
-const unit = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n';
+const unused = "inputs = {}";
 
-test("a Terragrunt change is pending, and told once, until it is waived", async () => {
-  const files = { "root.hcl": "remote_state {}", "live/db/terragrunt.hcl": unit, "live/web/terragrunt.hcl": unit };
+test("a change to Terragrunt's files that no unit uses is pending, and told once, until it is waived", async () => {
+  const files = {
+    "root.hcl": "remote_state {}",
+    "live/db.hcl": unused,
+    "live/web.hcl": unused,
+    "a/terragrunt.hcl": "",
+  };
   const repo = await infra("grunt", { ...files, "examples/vpc/main.tf": "" });
   const harmless = await repo.open({ by: "bob", files: { "live/db/README.md": "News.", "examples/vpc/main.tf": "#" } });
   expect(await look(harmless)).toMatchObject(silentlyGreen);
 
-  const pr = await repo.open({ by: "bob", files: { "live/db": null, "live/web/terragrunt.hcl": "", "root.hcl": "" } });
+  const pr = await repo.open({ by: "bob", files: { "live/db.hcl": null, "live/web.hcl": "", "root.hcl": "" } });
   await pr.push({ "README.md": "More." });
-  const pending = "pending: Not planned: live/db, live/web and root.hcl, since leadline does not run Terragrunt.";
+  const pending = "pending: Not planned: live/db.hcl, live/web.hcl and root.hcl, since leadline cannot tell which";
   const held = await look(pr);
   expect(held).toMatchObject({ kinds: ["notice"], planStatus: expect.stringMatching(/^pending: Not planned/) });
   expect(held.applyStatus).toContain(pending);
-  expect(held.notices[0]).toContain(
-    "This PR changes `live/db/terragrunt.hcl`, `live/web/terragrunt.hcl` and `root.hcl`.",
-  );
+  expect(held.notices[0]).toContain("Not planned: `live/db.hcl`, `live/web.hcl` and `root.hcl`");
   expect(await answer(pr, "notice", "/plan")).toBe(held.notices[0]);
-  expect(await answer(pr, "refusal", "/apply")).toContain("leadline does not run Terragrunt");
+  expect(await answer(pr, "refusal", "/apply")).toContain("cannot tell which Terragrunt units");
   expect(await answer(pr, "refusal", "/waive root.hcl Trust me")).toContain("does not count");
 
   expect(await answer(pr, "notice", "/waive live/** Applied by hand", "alice")).toContain(
-    "`live/db` and `live/web` are waived",
+    "`live/db.hcl` and `live/web.hcl` are waived",
   );
   expect((await look(pr)).applyStatus).toMatch(/^pending: Not planned: root.hcl, since/);
   await answer(pr, "notice", "/waive root.hcl Applied by hand", "alice");
-  expect((await look(pr)).applyStatus).toBe("success: Done, with live/db, live/web and root.hcl waived");
-  await pr.push({ "live/web/terragrunt.hcl": "inputs = {}" });
+  expect((await look(pr)).applyStatus).toBe("success: Done, with live/db.hcl, live/web.hcl and root.hcl waived");
+  await pr.push({ "live/web.hcl": "inputs = { a = 1 }" });
   expect((await look(pr)).applyStatus).toContain(pending);
 });
 

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { HclFile } from "../../core/roots/hcl-file.ts";
+import type { TerragruntFile } from "../../core/roots/terragrunt/syntax.ts";
 import { hclToJsonOnThread } from "./thread.ts";
 import { type HclSource, hclToJson } from "./to-json.ts";
 
@@ -12,15 +13,20 @@ const maxBytesOnMainThread = 32 * 1024;
 const cache = new LRUCache<string, string>({ maxSize: 32_000_000, sizeCalculation: (json) => json.length });
 
 /** Never fails on bad input: the result then has a `flaw`, and holds what could still be made out. */
-export async function readHcl(
-  path: string,
-  bytes: Uint8Array,
-  syntax: HclSource["syntax"] = path.endsWith(".json") ? "json" : "native",
-): Promise<HclFile> {
+export async function readHcl(path: string, bytes: Uint8Array): Promise<HclFile> {
+  return JSON.parse(await cached({ syntax: path.endsWith(".json") ? "json" : "native", bytes })) as HclFile;
+}
+
+/** Likewise. */
+export async function readTerragruntFile(bytes: Uint8Array): Promise<TerragruntFile> {
+  return JSON.parse(await cached({ syntax: "terragrunt", bytes })) as TerragruntFile;
+}
+
+async function cached({ syntax, bytes }: HclSource): Promise<string> {
   const key = `${syntax}:${hash("sha256", bytes, "base64")}`;
   const json = cache.get(key) ?? (await parse({ syntax, bytes }));
   cache.set(key, json);
-  return JSON.parse(json) as HclFile;
+  return json;
 }
 
 function parse({ syntax, bytes }: HclSource): Promise<string> {

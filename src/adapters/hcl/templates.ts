@@ -43,7 +43,7 @@ export function itemsOf(expression: Node | undefined): Node[] | undefined {
   return tuple?.type === "tuple" ? expressionsIn(tuple) : undefined;
 }
 
-function expressionsIn(node: Node | undefined): Node[] {
+export function expressionsIn(node: Node | undefined): Node[] {
   return partsOf(node).filter(({ type }) => type === "expression");
 }
 
@@ -72,7 +72,7 @@ function lastLineLength(text: string): number {
   return text.length - text.lastIndexOf("\n") - 1;
 }
 
-function unescape(literal: string): Template {
+export function unescape(literal: string): Template {
   const named: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
   return literal
     .replace(/\\(u[\da-fA-F]{4}|[nrt"\\])/g, (_, code: string) =>
@@ -88,16 +88,6 @@ function call(node: Node, inner: (child: Node | undefined) => Template[]): Templ
     case "pathexpand":
     case "tostring":
       return inner(first);
-    // Terragrunt's. Each gives a unit's directory or one above it.
-    case "get_repo_root":
-    case "get_path_to_repo_root":
-    case "get_terragrunt_dir":
-    case "get_original_terragrunt_dir":
-    case "get_parent_terragrunt_dir":
-    case "path_relative_from_include":
-      return ["${path.root}"];
-    case "find_in_parent_folders":
-      return concatenate([["${path.root}/"], first ? inner(first) : ["terragrunt.hcl"]]);
     case "dirname":
       return concatenate([inner(first), ["/.."]]);
     case "format": {

@@ -8,7 +8,7 @@ const readers = { json: readJson, native: readNative, terragrunt: readTerragrunt
 
 export type HclSource = { syntax: keyof typeof readers; bytes: Uint8Array };
 
-/** Parses on the calling thread, and gives the `HclFile` as JSON. */
+/** Parses on the calling thread, and gives what the reader made of it as JSON. */
 export async function hclToJson({ syntax, bytes }: HclSource): Promise<string> {
   return JSON.stringify(readers[syntax](decode(bytes), await loadParser()));
 }

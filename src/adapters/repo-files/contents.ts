@@ -12,13 +12,14 @@ import {
   toolVersionsFile,
   versionFiles,
 } from "../../core/paths/file-kinds.ts";
-import { emptyHclFile, type HclFile, maxHclBytes } from "../../core/roots/hcl-file.ts";
+import { emptyHclFile, maxHclBytes } from "../../core/roots/hcl-file.ts";
 import type { Contents } from "../../core/roots/snapshot.ts";
 import { follow, type Layout } from "../../core/roots/symlinks.ts";
+import type { TerragruntFile } from "../../core/roots/terragrunt/syntax.ts";
 import { decode } from "../../core/text/decode.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { readHcl } from "../hcl/read-hcl.ts";
+import { readHcl, readTerragruntFile } from "../hcl/read-hcl.ts";
 import { takingTurns } from "./turns.ts";
 
 const maxTotalBytes = 64 * 1024 * 1024;
@@ -46,11 +47,15 @@ export async function readContents(tree: Tree, config: RepoConfig): Promise<Cont
 
   const tooLarge = wanted.filter((real) => sizeOf(real) > maxHclBytes);
   const hcl = new Map(tooLarge.map((real) => [real, emptyHclFile("size")]));
-  const terragrunt = new Map<string, HclFile>();
+  const terragrunt = new Map<string, TerragruntFile>(
+    tooLarge
+      .filter((real) => forTerragrunt.has(real))
+      .map((real) => [real, { attributes: [], blocks: [], flaw: "size" }]),
+  );
   const texts = new Map<string, string>();
   for await (const [real, bytes] of takingTurns(await tree.read(readable))) {
     const name = forTofu.get(real);
-    if (forTerragrunt.has(real)) terragrunt.set(real, await readHcl(real, bytes, "terragrunt"));
+    if (forTerragrunt.has(real)) terragrunt.set(real, await readTerragruntFile(bytes));
     if (name === undefined) continue;
     if (isVersionFile(name)) texts.set(real, decode(bytes));
     else hcl.set(real, await readHcl(name, bytes));

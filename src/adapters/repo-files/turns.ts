@@ -12,3 +12,14 @@ export async function* takingTurns<T>(items: Iterable<T>): AsyncGenerator<T> {
     turnStartMs = performance.now();
   }
 }
+
+/** Likewise, for work that yields between its steps. */
+export async function finishInTurns<T>(work: Generator<undefined, T>): Promise<T> {
+  let turnStartMs = performance.now();
+  for (let step = work.next(); ; step = work.next()) {
+    if (step.done) return step.value;
+    if (performance.now() - turnStartMs < maxTurnMs) continue;
+    await setImmediate();
+    turnStartMs = performance.now();
+  }
+}

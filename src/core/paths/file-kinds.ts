@@ -54,6 +54,18 @@ export function isSample(path: string): boolean {
   return isInFolder || /(^|[._-])(example|sample|template)[._-]/i.test(posix.basename(path));
 }
 
+/** Settings that a script or a config may read. Those of well-known tools are left out. */
+export function isData(path: string): boolean {
+  const isAnotherTools =
+    /(^|\/)(\.(?!env$)|(atlantis|package|package-lock|tsconfig|renovate|mise|Cargo|pyproject)\.)/.test(path);
+  return (
+    /\.(hcl|tfvars|json|ya?ml|toml|env|ini|csv)$/.test(path) &&
+    !isAnotherTools &&
+    !isModuleFile(path) &&
+    !isTerragruntUnit(path)
+  );
+}
+
 export function isForPeople(path: string): boolean {
   return /^(README(\..*)?|LICENSE|(CODE)?OWNERS(_ALIASES)?|\.gitignore|.*\.md)$/i.test(posix.basename(path));
 }

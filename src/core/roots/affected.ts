@@ -49,7 +49,9 @@ export function affectedRoots({ before, after, changedPaths }: TreeChange): Affe
     const others = isRefused ? [] : otherFinders.flatMap((find) => find(path));
     for (const other of others.flatMap((one) => asItStands(one, after))) hold(other, [path]);
 
-    if (roots.length > 0 || !isHcl(path) || isDownloaded(path) || isIncluded(after.ignore, path)) continue;
+    const isTerragrunts = trees.some(({ terragrunt }) => terragrunt.paths.has(path));
+    if (roots.length > 0 || !(isHcl(path) || isTerragrunts) || isDownloaded(path) || isIncluded(after.ignore, path))
+      continue;
     unreached.push(path);
     const stray = others.length === 0 ? strayAt(path, trees) : undefined;
     if (stray) hold(stray, [path]);
@@ -63,7 +65,7 @@ export function affectedRoots({ before, after, changedPaths }: TreeChange): Affe
     const successors = facts ? [] : after.unplannable.filter((other) => takesOver(other, root));
     for (const successor of successors) hold(successor, paths);
     if (facts) result.affected.push({ root, paths, refusal: facts.refusal, autoplan: facts.autoplan });
-    else if (successors.length === 0) result.deleted.push({ root, paths });
+    else if (successors.length === 0 && !becameModule(root, before, after)) result.deleted.push({ root, paths });
   }
   return { ...result, unplannable: [...unplannable.values()] };
 }
@@ -74,17 +76,24 @@ export function allUnplannable(discovery: Discovery, { entries }: Pick<Tree, "en
   return unplannable.map(({ name, dir, cause }) => ({ name, dir, cause }));
 }
 
-/** A directory that gets its first HCL or a backend is planned from then on. One that the PR lists goes by its entry. */
+/** A directory that gets its first HCL or a backend, or is no longer excluded, is planned from then on. One that the PR lists goes by its entry. */
 function asItStands(was: Unplannable, after: Discovery): Unplannable[] {
-  if (was.cause !== "no-hcl" && was.cause !== "unlisted") return [was];
+  if (was.cause !== "no-hcl" && was.cause !== "unlisted" && was.cause !== "excluded") return [was];
   if (after.roots.some(({ dir }) => dir === was.dir)) return [];
   const entries = after.unplannable.filter(({ dir, cause }) => dir === was.dir && cause === "new-entry");
   return entries.length > 0 ? entries : [was];
 }
 
 /** Such a root is not deleted: something that leadline cannot plan stands in its place. */
-function takesOver({ name, dir, cause }: Unplannable, root: Root): boolean {
-  return dir === root.dir && (cause === "terragrunt" ? name === dir : cause.endsWith("-entry"));
+function takesOver({ dir, cause }: Unplannable, root: Root): boolean {
+  if (cause === "terragrunt") return dir === root.stack;
+  return dir === root.dir && (cause === "excluded" || cause.endsWith("-entry"));
+}
+
+/** Its backend block was empty, so it had no state of its own before its first unit came. */
+function becameModule(root: Root, before: Discovery, after: Discovery): boolean {
+  const { settings = {} } = before.facts.get(root.name)?.versions.backend ?? {};
+  return after.terragrunt.filledIn.has(root.dir) && Object.keys(settings).length === 0 && !root.driver;
 }
 
 /** HCL that nothing is known to use, and that may still be someone's infrastructure. */
@@ -93,6 +102,7 @@ function strayAt(path: string, trees: readonly Discovery[]): Unplannable | undef
   if (isSample(path)) return undefined;
   const isUnread = trees.some(({ flaws }) => flaws.some((file) => file.path === path && file.flaw !== "syntax"));
   if (isUnread) return { ...place, cause: "unreadable" };
+  if (trees.some(({ terragrunt }) => terragrunt.paths.has(path))) return { ...place, cause: "terragrunt" };
   if (!isSettingsFile(path)) return undefined;
 
   // Some script passes it to tofu, unless it belongs to a module that is no root.

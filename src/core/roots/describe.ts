@@ -1,7 +1,7 @@
 import type { Root } from "../model/root.ts";
 import { md, type Text } from "../text/text.ts";
 import type { DeclaredVersions, Discovery, RootFacts } from "./discovery.ts";
-import { lockFile } from "../paths/file-kinds.ts";
+import { lockFile, mayBeTerragrunt } from "../paths/file-kinds.ts";
 import { mayMatchInside, pathRules } from "../paths/globs.ts";
 import { maxHclBytes, maxHclDepth } from "./hcl-file.ts";
 import type { Located } from "./locate.ts";
@@ -10,10 +10,20 @@ import { childOf } from "../paths/paths.ts";
 import { backendFiles, inputsOf } from "./reach.ts";
 import { hclAt, type Snapshot } from "./snapshot.ts";
 import { findDownloadPins, findVersionFile } from "./version-files.ts";
+import { describeUnit } from "./terragrunt/describe.ts";
+import type { Survey } from "./terragrunt/survey.ts";
 
-type Described = Root & Pick<Located, "autoplan" | "watch" | "pin" | "refusal">;
+type Described = Root & Pick<Located, "autoplan" | "watch" | "pin" | "refusal" | "unit">;
 
-export function describeRoot(snapshot: Snapshot, root: Described): RootFacts {
+export function describeRoot(survey: Survey, root: Described): RootFacts {
+  const facts = describeDirectory(survey.files.snapshot, root);
+  if (!root.unit) return facts;
+  const described = describeUnit(survey, root.unit, facts);
+  const overLimit = described.flaws.find(isOverLimit);
+  return { ...described.facts, refusal: facts.refusal ?? (overLimit && flawText(overLimit)) };
+}
+
+function describeDirectory(snapshot: Snapshot, root: Described): RootFacts {
   const watch = pathRules(root.dir, root.watch);
   const watchedSubmodules = snapshot.submodules.filter((path) => watch.some((rule) => mayMatchInside(rule, path)));
   const tree = moduleTree(snapshot, root.dir);
@@ -50,8 +60,10 @@ export function flawText({ path, flaw }: FlawedFile): Text {
       return md`${path} is nested more than ${maxHclDepth} levels deep, the limit for HCL. Flatten it.`;
     case "lfs":
       return md`${path} is stored in Git LFS, so what it declares may be missed. Store it in git itself.`;
-    case "syntax":
-      return md`${path} does not parse, so what it declares may be missed. ${"tofu validate"} says why.`;
+    case "syntax": {
+      const command = mayBeTerragrunt(path) ? "terragrunt hcl validate" : "tofu validate";
+      return md`${path} does not parse, so what it declares may be missed. ${command} says why.`;
+    }
   }
 }
 

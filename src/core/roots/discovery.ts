@@ -21,6 +21,8 @@ export type Discovery = {
   unplannable: UnplannableFacts[];
   /** Every directory that has module files. */
   moduleDirs: ReadonlySet<string>;
+  /** Terragrunt's own files, and the modules whose empty backend block it fills in. */
+  terragrunt: { paths: ReadonlySet<string>; filledIn: ReadonlySet<string> };
 };
 
 export type RootFacts = {
@@ -29,6 +31,8 @@ export type RootFacts = {
   refusal?: Text;
   inputs: Input[];
   watch: PathRule[];
+  /** The directories of the units whose outputs it reads. */
+  uses?: string[];
   engine: EngineNeeds;
   versions: DeclaredVersions;
   /** `HclFile.transformed`, for each of its modules in the repository. */
@@ -49,6 +53,8 @@ export type EngineNeeds = {
   downloadPins?: DownloadPins;
   constraints: VersionRule[];
   needsTofu: boolean;
+  /** A unit's `terragrunt_version_constraint` and `terraform_binary`. */
+  terragrunt?: { constraint?: string; binary?: string };
 };
 
 /** Empty for a root that this tree does not have. */

@@ -22,7 +22,8 @@ export function explainUnplannable(
 export function causeText(cause: Cause, names: readonly string[], max = 8): Text {
   const subject = series(names, { max });
   const reasons: Record<Cause, Text> = {
-    terragrunt: md`leadline does not run Terragrunt`,
+    terragrunt: md`leadline cannot tell which Terragrunt units that stands for`,
+    excluded: md`its Terragrunt config excludes it`,
     unlisted: md`the config leaves out a directory that has state of its own`,
     "no-hcl": md`the config lists a directory that has no HCL`,
     "new-entry": md`an entry in this PR's own config counts only once it is merged`,
@@ -43,6 +44,7 @@ function waysOn(cause: Cause, waive: string, { atlantis, files }: RepoConfig): T
     case "terragrunt":
     case "no-hcl":
       return md`Apply it by hand and have an approver comment ${waive}, or put it under ${ignore}.`;
+    case "excluded":
     case "unlisted":
       return md`List it under ${atlantis ? "projects" : "roots"} or ${ignore}, or ${byHand}.`;
     case "new-entry":

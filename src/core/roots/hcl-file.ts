@@ -41,8 +41,6 @@ export type HclFile = {
   providers: Record<string, string>;
   /** Of a backend config file. */
   settings: Record<string, string>;
-  /** Of a `.hcl` file: whether it has Terragrunt's blocks. */
-  isTerragrunt?: boolean;
   /** Why the rest may be incomplete. */
   flaw?: Flaw;
 };

@@ -7,27 +7,38 @@ import type { Module } from "./module.ts";
 import { childOf } from "../paths/paths.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { follow, isInSubmodule } from "./symlinks.ts";
+import { asRoot, type WithUnit, withUnits } from "./terragrunt/listed.ts";
+import { type Survey, unitName } from "./terragrunt/survey.ts";
 
 /** A root that the config lists or a backend block makes. Its `after` is still as the config spells it. */
-export type Located = ListedRoot & Root & { isPresent: boolean };
+export type Located = WithUnit & Root & { isPresent: boolean };
 
-/** Listing a directory replaces the root that its backend block would make. */
-export function locateRoots(snapshot: Snapshot, config: RepoConfig): Located[] {
-  const listed = listedRoots(snapshot, config);
+/** Listing a directory replaces the root that its backend block or its unit would make. */
+export function locateRoots(survey: Survey, config: RepoConfig): Located[] {
+  const { snapshot } = survey.files;
+  const listed = listedRoots(survey, config);
   const listedDirs = new Set(listed.map(({ dir }) => dir));
   const ignore = pathRules(".", config.ignore);
-  const found = [...(config.findsRoots ? snapshot.modules.values() : [])]
-    .filter((module) => isRoot(snapshot, module) && !listedDirs.has(module.dir) && !isIncluded(ignore, module.dir))
+  const isIgnored = (dir: string): boolean => !!(isIncluded(ignore, dir) ?? isIncluded(ignore, unitName(dir)));
+  const modules = [...snapshot.modules.values()]
+    .filter((module) => isRoot(snapshot, module) && !survey.units.has(module.dir) && !survey.filledIn.has(module.dir))
     .map(foundRoot);
+  const units = [...survey.units.values()]
+    .filter(({ isExcluded }) => !isExcluded)
+    .map((unit) => asRoot(foundRoot(unit), unit));
+  const found = (config.findsRoots ? [...modules, ...units] : []).filter(
+    ({ dir }) => !listedDirs.has(dir) && !isIgnored(dir),
+  );
 
   return named([...listed, ...found])
-    .map((root) => ({ ...root, isPresent: isPresent(snapshot, root) }))
-    .map((root) => (config.atlantis ? withWorkspaceVars(snapshot, root) : root))
+    .map((root) => ({ ...root, isPresent: root.unit !== undefined || isPresent(snapshot, root) }))
+    .map((root) => (config.atlantis && !root.unit ? withWorkspaceVars(snapshot, root) : root))
     .sort((a, b) => Number(a.dir > b.dir) - Number(a.dir < b.dir));
 }
 
-export function listedRoots(snapshot: Snapshot, config: RepoConfig): ListedRoot[] {
-  return config.roots.flatMap((root) => (config.atlantis ? expandGlob(snapshot, root) : [root]));
+export function listedRoots(survey: Survey, config: RepoConfig): WithUnit[] {
+  const listed = config.roots.flatMap((root) => (config.atlantis ? expandGlob(survey, root) : [root]));
+  return withUnits(listed, survey, config);
 }
 
 /** A directory as a root with no settings. */
@@ -48,14 +59,16 @@ export function isRoot({ linkTargets }: Snapshot, { backend, hasResources }: Mod
   return backend !== undefined && (hasResources || !linkTargets.has(backend.path));
 }
 
-function foundRoot({ dir }: Module): ListedRoot {
+function foundRoot({ dir }: { dir: string }): ListedRoot {
   return { ...plainRoot(dir), name: undefined, watch: [], autoplan: true, place: md`${dir}` };
 }
 
-function expandGlob(snapshot: Snapshot, root: ListedRoot): ListedRoot[] {
+function expandGlob({ files, units }: Survey, root: ListedRoot): ListedRoot[] {
   if (!isGlob(root.dir)) return [root];
   const matches = compile(root.dir);
-  return [...snapshot.modules.keys()].filter((dir) => matches(dir)).map((dir) => ({ ...root, dir }));
+  return [...new Set([...files.snapshot.modules.keys(), ...units.keys()])]
+    .filter((dir) => matches(dir))
+    .map((dir) => ({ ...root, dir }));
 }
 
 function isPresent(snapshot: Snapshot, { dir, refusal }: ListedRoot): boolean {
@@ -65,12 +78,13 @@ function isPresent(snapshot: Snapshot, { dir, refusal }: ListedRoot): boolean {
   return snapshot.modules.has(real) || (refusal !== undefined && snapshot.folders.has(real));
 }
 
-function named(roots: readonly ListedRoot[]): (ListedRoot & Root)[] {
+function named(roots: readonly WithUnit[]): (WithUnit & Root)[] {
   const byDir = Map.groupBy(roots, ({ dir }) => dir);
   const configured = new Set(roots.map(({ name }) => name));
   const uses = new Map<string, number>();
   return roots.map((root) => {
-    let name = root.name ?? (byDir.get(root.dir)?.length === 1 ? root.dir : `${root.dir}:${root.workspace}`);
+    const short = root.unit && !byDir.has(unitName(root.dir)) ? unitName(root.dir) : root.dir;
+    let name = root.name ?? (byDir.get(root.dir)?.length === 1 ? short : `${short}:${root.workspace}`);
     if (root.name === undefined && configured.has(name)) name = `./${name}`;
     // Atlantis's globs and branches can give one name twice.
     const use = (uses.get(name) ?? 0) + 1;

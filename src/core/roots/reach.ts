@@ -1,5 +1,5 @@
 import type { Root } from "../model/root.ts";
-import { isAutoVarFile, isModuleFile, lockFile } from "../paths/file-kinds.ts";
+import { isAutoVarFile, isData, isModuleFile, lockFile } from "../paths/file-kinds.ts";
 import { type Template, unknown } from "./hcl-file.ts";
 import type { ModuleTree } from "./module-tree.ts";
 import { childOf, inRepo, isWithin } from "../paths/paths.ts";
@@ -15,12 +15,20 @@ export type Input =
   /** The var files that tofu loads from that directory unasked. */
   | { kind: "vars"; path: string }
   /** That file, or whatever in that folder could be data, or has the known `ending` of a computed path. */
-  | { kind: "guess"; path: string; ending: string };
+  | { kind: "guess"; path: string; ending: string }
+  /** The files under that folder whose paths end so. */
+  | { kind: "ending"; path: string; ending: string }
+  /** The data and `.hcl` files directly in that directory. */
+  | { kind: "data"; path: string }
+  /** Those under that folder, if they reach nothing else. */
+  | { kind: "spare"; path: string };
+
+type Settings = Pick<Root, "dir" | "varFiles" | "backendConfig">;
 
 type Scope = { rootDir: string; moduleDir: string };
 
 /** `files` are further paths that count, from the top of the repository. */
-export function inputsOf(snapshot: Snapshot, root: Root, tree: ModuleTree, files: readonly string[]): Input[] {
+export function inputsOf(snapshot: Snapshot, root: Settings, tree: ModuleTree, files: readonly string[]): Input[] {
   const rootDir = tree.modules[0]?.dir ?? root.dir;
   const varFiles = [
     ...(snapshot.filesByDir.get(rootDir) ?? []).filter(isAutoVarFile),
@@ -54,7 +62,7 @@ export function inputsOf(snapshot: Snapshot, root: Root, tree: ModuleTree, files
   ]);
 }
 
-export function backendFiles(rootDir: string, { backendConfig }: Root): string[] {
+export function backendFiles(rootDir: string, { backendConfig }: Settings): string[] {
   return fromDir(
     rootDir,
     backendConfig.filter((value) => !value.includes("=")),
@@ -109,8 +117,8 @@ function surrounds(folder: string, { rootDir, moduleDir }: Scope): boolean {
 }
 
 /** Moves each input to where it really is, and adds the symlinks on the way there and those that lead out of it. */
-function throughLinks(snapshot: Snapshot, inputs: readonly Input[]): Input[] {
-  const keyOf = (input: Input): string => `${input.kind} ${input.kind === "guess" ? input.ending : ""} ${input.path}`;
+export function throughLinks(snapshot: Snapshot, inputs: readonly Input[]): Input[] {
+  const keyOf = (input: Input): string => `${input.kind} ${"ending" in input ? input.ending : ""} ${input.path}`;
   const found = new Map<string, Input>();
   const pending = [...inputs];
   for (let input = pending.pop(); input; input = pending.pop()) {
@@ -124,7 +132,10 @@ function throughLinks(snapshot: Snapshot, inputs: readonly Input[]): Input[] {
       const files = snapshot.filesByDir.get(real) ?? [];
       for (const path of files)
         if (snapshot.links.has(path) && isModuleFile(path)) pending.push({ kind: "read", path });
-    } else if (input.kind !== "vars") {
+    } else if (input.kind === "data") {
+      const files = snapshot.filesByDir.get(real) ?? [];
+      for (const path of files) if (snapshot.links.has(path) && isData(path)) pending.push({ kind: "read", path });
+    } else if (input.kind !== "vars" && input.kind !== "spare") {
       for (const path of snapshot.linksByFolder.get(real) ?? []) pending.push({ ...input, path });
     }
   }

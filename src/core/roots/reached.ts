@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Discovery, RootFacts } from "./discovery.ts";
-import { isAutoVarFile, isForPeople, isHcl, isModuleFile } from "../paths/file-kinds.ts";
+import { isAutoVarFile, isData, isForPeople, isHcl, isModuleFile } from "../paths/file-kinds.ts";
 import { isIncluded } from "../paths/globs.ts";
 import { isWithin, upwardsFrom } from "../paths/paths.ts";
 import type { Input } from "./reach.ts";
@@ -27,20 +27,30 @@ export function readerFinder<T extends Reader>(discovery: Discovery, readers: re
     const reached = around
       .flatMap((at) => placesByPath.get(at) ?? [])
       .filter(({ reader, input }) => isIncluded(reader.watch, path) ?? (input && covers(reader, input, context)));
-    return [...new Set(reached.map(({ reader }) => reader))];
+    const sure = reached.filter(({ input }) => input?.kind !== "spare");
+    return [...new Set((sure.length > 0 ? sure : reached).map(({ reader }) => reader))];
   };
 }
 
-/** Gives the roots that a path reaches. */
+/** Gives the roots that a path reaches, and those that read their outputs. */
 export function rootFinder(discovery: Discovery): (path: string) => Reader[] {
   const { roots, facts } = discovery;
   const readers = roots.map(({ name, dir }): Reader => ({ inputs: [], watch: [], ...facts.get(name), name, dir }));
   const find = readerFinder(discovery, readers);
-  return (path) => {
+  const direct = (path: string): Reader[] => {
     if (posix.basename(path) !== ".gitattributes") return find(path);
     // Attributes decide the line ends of every file below them, and which come from LFS.
     const below = readers.filter(({ inputs }) => inputs.some((input) => isWithin(input.path, posix.dirname(path))));
     return [...find(path), ...below];
+  };
+
+  const uses = readers.flatMap((reader) => facts.get(reader.name)?.uses?.map((dir) => ({ dir, reader })) ?? []);
+  const usesByDir = Map.groupBy(uses, ({ dir }) => dir);
+  return (path) => {
+    // Grows while it is walked.
+    const reached = new Set(direct(path));
+    for (const { dir } of reached) for (const { reader } of usesByDir.get(dir) ?? []) reached.add(reader);
+    return [...reached];
   };
 }
 
@@ -56,6 +66,12 @@ function covers({ dir }: Reader, input: Input, { path, owner, isIgnored }: PathC
       return posix.dirname(path) === input.path && isModuleFile(path);
     case "vars":
       return posix.dirname(path) === input.path && isAutoVarFile(path);
+    case "ending":
+      return `/${path}`.endsWith(input.ending);
+    case "data":
+      return posix.dirname(path) === input.path && isData(path) && !isIgnored;
+    case "spare":
+      return isData(path) && !isIgnored;
     case "guess": {
       if (isIgnored) return false;
       if (input.ending !== "" && path.endsWith(input.ending)) return true;

@@ -4,12 +4,13 @@ import type { HclFile } from "./hcl-file.ts";
 import { type Module, mergeModule } from "./module.ts";
 import { append, upwardsFrom } from "../paths/paths.ts";
 import { follow, type Layout } from "./symlinks.ts";
+import type { TerragruntFile } from "./terragrunt/syntax.ts";
 
-/** What was read from a tree, by real path: parsed HCL, and the text of version files. */
+/** What was read from a tree, by real path: parsed HCL, and the text of version files and of Terragrunt's data. */
 export type Contents = Layout & {
   hcl: ReadonlyMap<string, HclFile>;
   /** Empty unless the tree has a Terragrunt unit. */
-  terragrunt: ReadonlyMap<string, HclFile>;
+  terragrunt: ReadonlyMap<string, TerragruntFile>;
   texts: ReadonlyMap<string, string>;
 };
 

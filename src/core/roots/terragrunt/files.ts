@@ -1,0 +1,98 @@
+import { posix } from "node:path";
+import { childOf, inRepo, upwardsFrom } from "../../paths/paths.ts";
+import { type Flaw, unknown } from "../hcl-file.ts";
+import type { Input } from "../reach.ts";
+import type { Snapshot } from "../snapshot.ts";
+import { follow } from "../symlinks.ts";
+import type { Budget } from "./evaluate.ts";
+import { top, type Value } from "./values.ts";
+
+/** The tree as it is once its stacks are generated. */
+export type Files = {
+  snapshot: Snapshot;
+  /** The template of each directory that a stack generates from a local source. */
+  templates: Map<string, string>;
+  /** Data files that are read and that the snapshot has no text of. */
+  wanted: Set<string>;
+  /** What each text of YAML or JSON holds. */
+  decoded: Map<string, Value>;
+  steps: number;
+};
+
+/** What working out one unit or stack has come across. */
+export type Trace = {
+  files: Files;
+  dir: string;
+  budget: Budget;
+  inputs: Input[];
+  /** Strings that may hold paths. In a `command`, any word may be one. */
+  mentions: { text: string; isCommand: boolean }[];
+  /** The arguments of each `run_cmd`. */
+  commands: { words: string[]; dir: string }[];
+  /** Dependencies that Terragrunt itself would not order by, as absolute paths. */
+  guessedDependencies: string[];
+  flaws: { path: string; flaw: Flaw }[];
+  /** Some of its config could not be read. */
+  isPartial: boolean;
+  /** It fails unless a stack gives it `values`. */
+  lacksValues: boolean;
+};
+
+export function startTrace(files: Files, path: string): Trace {
+  const found = { inputs: [], mentions: [], commands: [], guessedDependencies: [], flaws: [] };
+  const budget = { path, steps: 0, depth: 0 };
+  return { files, dir: posix.dirname(path), budget, ...found, isPartial: false, lacksValues: false };
+}
+
+/** With an `ending`, the path is computed: it starts in the folder `path`, and ends so. */
+export type Place = { path: string; ending?: string };
+
+export function absolute(path: string): string {
+  return posix.join(top, path);
+}
+
+/** Where a path leads from `dir`. Undefined if that is outside the repository. */
+export function placeOf(dir: string, text: string): Place | undefined {
+  const computedAt = text.indexOf(unknown);
+  const known = computedAt < 0 ? text : text.slice(0, text.lastIndexOf("/", computedAt) + 1);
+  const isFromTop = text === top || text.startsWith(`${top}/`) || text.startsWith(top + unknown);
+  const path = isFromTop || computedAt === 0 ? inRepo(".", `./${known.slice(top.length)}`) : inRepo(dir, known);
+  if (path === undefined) return undefined;
+  if (computedAt < 0) return { path };
+  const ending = text.slice(text.lastIndexOf(unknown) + unknown.length);
+  return ending.includes("../") ? { path: ".", ending: posix.basename(ending) } : { path, ending };
+}
+
+export function inputAt({ path, ending }: Place): Input {
+  if (ending === undefined) return { kind: "read", path };
+  return /\.\w+$/.test(ending) ? { kind: "ending", path, ending } : { kind: "guess", path, ending };
+}
+
+/** The path in the tree that a generated one is a copy of. */
+export function originOf({ templates }: Files, path: string): string {
+  const dir = templates.size === 0 ? undefined : upwardsFrom(path).find((folder) => templates.has(folder));
+  return dir === undefined ? path : posix.join(templates.get(dir) ?? "", path.slice(dir.length));
+}
+
+export function realPath(files: Files, path: string): string {
+  return follow(files.snapshot, originOf(files, path)).real ?? "";
+}
+
+export function exists(files: Files, path: string): boolean {
+  const real = realPath(files, path);
+  return files.snapshot.entries.has(real) || files.snapshot.folders.has(real);
+}
+
+export function unitFileIn(files: Files, dir: string): string {
+  const json = childOf(dir, "terragrunt.hcl.json");
+  return exists(files, json) ? json : childOf(dir, "terragrunt.hcl");
+}
+
+/** Where a `source` leads, if it may be in the repository. */
+export function sourcePlace(files: Files, dir: string, source: string): Place | undefined {
+  const path = source.replace(/\?.*/s, "").replace(/^file:\/\//, "");
+  if (/^[\w+-]+:|^[\w-]+@|^(\$\{\}|[\w-])+(\.[\w-]+)+\//.test(path)) return undefined;
+  const places = [dir, originOf(files, dir)].map((start) => placeOf(start, path.replace(/(?<=.)\/\/+/g, "/")));
+  // Terragrunt can be told to take a template's relative source from where the template is.
+  return places.find((place) => place && exists(files, place.path)) ?? places[0];
+}

@@ -1,0 +1,170 @@
+import { posix } from "node:path";
+import { isTerragruntUnit } from "../../paths/file-kinds.ts";
+import { type Backend, unknown } from "../hcl-file.ts";
+import { type Config, mergedConfigs, openConfig, valuesIn } from "./config.ts";
+import { exists, type Files, type Place, placeOf, sourcePlace, startTrace, type Trace, unitFileIn } from "./files.ts";
+import type { StackUnit } from "./stacks.ts";
+import { type Block, blocksOf, type Body } from "./syntax.ts";
+import { isKnown, member, merge, stringsIn, textOf, type Value } from "./values.ts";
+
+/** `isSure`: Terragrunt orders by it, so a cycle is an error. `hasOutputs`: the unit reads its outputs. */
+export type Dependency = Place & { isSure: boolean; hasOutputs: boolean };
+
+/** What a unit's config says, as far as that can be told without running anything. */
+export type Unit = {
+  dir: string;
+  /** The directory of the outermost stack that generates it. */
+  stack?: string;
+  /** Its own, then those of the stacks around it. */
+  traces: [Trace, ...Trace[]];
+  /** Where its module is, if that may be in the repository. */
+  module?: Place;
+  /** What is downloaded: its module, or the template of the unit itself. */
+  remoteSource?: string;
+  /** A stack downloads its config. */
+  isUnseen: boolean;
+  /** A `generate` block may write more than providers and a backend. */
+  writesCode: boolean;
+  included: string[];
+  dependencies: Dependency[];
+  backend?: Backend;
+  isExcluded: boolean;
+  engine: { path: string; constraint?: string; terragruntConstraint?: string; binary?: string };
+};
+
+export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit {
+  const path = unitFileIn(files, dir);
+  const trace = startTrace(files, path);
+  const traces: Unit["traces"] = [trace, ...(generated?.traces ?? [])];
+  const common = { dir, stack: generated?.traces[0]?.dir, traces };
+  const dependency = (text: string, isSure: boolean, hasOutputs = true): Dependency[] => {
+    const place = placeOf(dir, text);
+    if (!place) return [];
+    const folder = isTerragruntUnit(place.path) ? posix.dirname(place.path) : place.path;
+    return [{ ...place, path: folder, isSure: isSure && place.ending === undefined, hasOutputs }];
+  };
+  const added = generated?.dependencies.flatMap((text) => dependency(text, true)) ?? [];
+
+  if (generated && !files.templates.has(dir) && !exists(files, path)) {
+    // Such a template is usually told where its dependencies are.
+    const texts = stringsIn(generated.values);
+    for (const text of texts) trace.mentions.push({ text, isCommand: false });
+    const guessed = texts
+      .filter((text) => /^(\.\.)?\//.test(text) && isKnown(text))
+      .flatMap((text) => dependency(text, false));
+    const rest = { included: [], writesCode: false, isExcluded: false, engine: { path } };
+    return { ...common, ...rest, remoteSource: generated.source, isUnseen: true, dependencies: [...added, ...guessed] };
+  }
+
+  const config = openConfig(path, { trace, dir, values: generated ? generated.values : valuesIn(trace), trail: [] });
+  const configs = mergedConfigs(config);
+  for (const each of configs) noteMentions(trace, each, each.body);
+  const known = (name: string): string | undefined => {
+    const value = setting(configs, undefined, name);
+    return isKnown(value) ? String(value) : undefined;
+  };
+  const source = setting(configs, "terraform", "source") ?? undefined;
+  const module = source === undefined ? undefined : sourcePlace(files, dir, textOf(source));
+
+  const named = [...new Set(configs.flatMap(({ body }) => blocksOf(body, "dependency").map(({ label }) => label)))];
+  const withOutputs = named.flatMap((label) => {
+    const value = (name: string): Value => setting(configs, "dependency", name, label);
+    const [enabled, target] = [value("enabled") ?? true, value("config_path")];
+    if (enabled === false || target === undefined) return [];
+    return dependency(textOf(target), enabled === true, value("skip_outputs") !== true);
+  });
+  const ordered = configs
+    .flatMap((each) => blocksOf(each.body, "dependencies").flatMap((block) => stringsIn(each.value(block, "paths"))))
+    .flatMap((text) => dependency(text, true, false));
+  const unmerged = config.includes
+    .filter(({ strategy }) => strategy === "no_merge")
+    .flatMap(({ config: each }) =>
+      blocksOf(each.body, "dependency").map((block) => textOf(each.value(block, "config_path"))),
+    );
+  const guessed = [...unmerged, ...trace.guessedDependencies].flatMap((text) => dependency(text, false));
+
+  return {
+    ...common,
+    module,
+    remoteSource: source !== undefined && (!module || textOf(source).startsWith(unknown)) ? textOf(source) : undefined,
+    isUnseen: false,
+    writesCode: configs.some(writesCode),
+    included: config.includes.map((each) => each.config.path),
+    dependencies: [...added, ...withOutputs, ...ordered, ...guessed],
+    backend: backendOf(config, trace),
+    isExcluded: config.value(config.body, "skip") === true || isExcluded(configs),
+    engine: {
+      path,
+      constraint: known("terraform_version_constraint"),
+      terragruntConstraint: known("terragrunt_version_constraint"),
+      binary: known("terraform_binary"),
+    },
+  };
+}
+
+/** An attribute of a file or of its blocks of one type, from the last that sets it. */
+function setting(configs: readonly Config[], type: string | undefined, name: string, label = ""): Value {
+  const bodies = ({ body }: Config): Body[] =>
+    type === undefined ? [body] : blocksOf(body, type).filter((block) => block.label === label);
+  return configs
+    .flatMap((config) => bodies(config).map((body) => ({ config, body })))
+    .filter(({ body }) => body.attributes.some(([key]) => key === name))
+    .map(({ config, body }) => config.value(body, name) ?? null)
+    .at(-1);
+}
+
+function writesCode(config: Config): boolean {
+  const texts = blocksOf(config.body, "generate").map((block) => textOf(config.value(block, "contents")));
+  return texts.some((text) => /^\s*(\$\{\}|(resource|data|module|locals|output)\b)/m.test(text));
+}
+
+function isExcluded(configs: readonly Config[]): boolean {
+  const last = configs.filter(({ body }) => blocksOf(body, "exclude").length > 0).slice(-1);
+  const actions = stringsIn(setting(last, "exclude", "actions"));
+  return (
+    setting(last, "exclude", "if") === true && actions.some((each) => /^(all|all_except_output|plan|apply)$/.test(each))
+  );
+}
+
+/** Whatever is handed to tofu or to a hook may name a file. */
+function noteMentions(trace: Trace, config: Config, body: Body | Block, isCommand = false): void {
+  const type = "type" in body ? body.type : "";
+  if (/^(locals|include|dependency|dependencies|catalog)$/.test(type)) return;
+  for (const [name] of body.attributes) {
+    const texts = type === "terraform" && name === "source" ? [] : stringsIn(config.value(body, name));
+    for (const text of texts) trace.mentions.push({ text, isCommand });
+  }
+  for (const block of body.blocks) noteMentions(trace, config, block, isCommand || block.type === "terraform");
+}
+
+function backendOf(config: Config, trace: Trace): Backend | undefined {
+  const configs = mergedConfigs(config);
+  const states = configs.map((each) => {
+    const [block] = blocksOf(each.body, "remote_state");
+    const pairs = block?.attributes.map(([name]): [string, Value] => [name, each.value(block, name)]);
+    return pairs ? new Map(pairs) : each.value(each.body, "remote_state");
+  });
+  const given = states.filter((state) => state !== undefined);
+  const merged = config.includes.some(({ strategy }) => strategy === "deep") ? given : given.slice(-1);
+  const type = merged.map((state) => member(state, "backend")).findLast((each) => each !== undefined);
+  const texts = trace.mentions.map(({ text }) => text);
+  const hasFlags = texts.some((text) => text.includes("-backend-config"));
+  const unsure: Backend["settings"] = hasFlags || trace.isPartial ? { config: unknown } : {};
+
+  if (type !== undefined) {
+    const values = merge(merged.map((state) => member(state, "config") ?? null));
+    const entries = [...(values instanceof Map ? values : [])].map(([key, value]): [string, string] =>
+      key === unknown ? ["config", unknown] : [key, typeof value === "object" ? spelling(value) : textOf(value)],
+    );
+    return { type: textOf(type), settings: { ...Object.fromEntries(entries), ...unsure } };
+  }
+  // A `generate` block may write the backend. Its text then stands for the settings.
+  const written = texts.map((text) => /\bbackend\s+"(\w+)"\s*\{.*/s.exec(text)).findLast((match) => match !== null);
+  if (written)
+    return { type: written[1] ?? "", settings: { config: written[0].replace(/\s+/g, " ").trim(), ...unsure } };
+  return "config" in unsure ? { type: unknown, settings: unsure } : undefined;
+}
+
+function spelling(value: Value): string {
+  return textOf(stringsIn(value).join(", "));
+}
