@@ -24,7 +24,7 @@ const coreLayers = [
   ["drain"],
   ["checks"],
   ["summary", "stage"],
-  ["fingerprint", "manifests"],
+  ["fingerprint", "manifests", "steps"],
   ["fit"],
   ["kube"],
   ["plan", "diagnosis"],

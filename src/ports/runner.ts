@@ -1,3 +1,4 @@
+import type { StepConfig } from "../core/config/repo-schema.ts";
 import type { GitToken, Grantee } from "../core/egress/grant.ts";
 import type {
   ApplyOutcome,
@@ -7,6 +8,7 @@ import type {
   PolicyOutcome,
   ShowOutcome,
   StateStamp,
+  StepOutcome,
   UnlockOutcome,
 } from "../core/model/outcome.ts";
 import type { Engine, Release, Root } from "../core/model/root.ts";
@@ -51,6 +53,18 @@ export type PolicyRequest = {
   input: string;
 };
 
+export type StepRequest = {
+  target: Target;
+  step: Pick<StepConfig, "name" | "run" | "files">;
+  /** An exported tree of the default branch, for the step's scripts and settings. */
+  standingDir: string;
+  variables: Record<string, string>;
+  /** The root's saved plan. The step gets only its providers and downloaded modules. */
+  saved?: Uint8Array;
+  /** Masked. */
+  planJson?: string;
+};
+
 /** `upload` is set if tofu did not leave it, and it is only the last that tofu sent. */
 export type KeptState = { attemptId: string; path: string; upload?: StateStamp };
 
@@ -86,6 +100,8 @@ export type Runner = {
   sweep(keep: readonly string[]): Promise<void>;
   freeStateLock(request: UnlockRequest): Promise<UnlockOutcome>;
   checkPolicies(request: PolicyRequest): Promise<PolicyOutcome>;
+  /** Runs one of the repository's `steps`. The signal ends it by rejecting. */
+  runStep(request: StepRequest, options?: { signal?: AbortSignal }): Promise<StepOutcome>;
   /** Ends everything but applies. */
   close(): Promise<void>;
 };

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -36,6 +36,7 @@ import type { Setup } from "./messages.ts";
 import { planner } from "./planner.ts";
 import { openPool, type Pool } from "./pool.ts";
 import { withSecondTry } from "./retry.ts";
+import { stepRunner } from "./step-runner.ts";
 
 type RunnerOptions = {
   dataDir: string;
@@ -47,6 +48,7 @@ type RunnerOptions = {
 
 /** Throws a UserError unless every engine runs in the sandbox. There is no way to run without it. */
 export async function openRunner(options: RunnerOptions): Promise<Runner> {
+  const programs = existing(options.operator, "programs");
   const setup = await setupFor(options);
   const { attempts, compiled, downloads, providers, sockets } = foldersIn(setup.dataDir);
   for (const folder of [attempts, compiled, providers, sockets]) await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -106,6 +108,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
         programs: [conftest],
       });
     },
+    runStep: stepRunner(pool, takeAuthority, programs),
     close: async () => void (await Promise.all([pool.close(), engineCache.close()])),
   };
 }
@@ -158,11 +161,7 @@ async function findEngines(pool: Pool, paths: string[]): Promise<Engine[]> {
 }
 
 async function setupFor({ dataDir, operator, env, clouds }: RunnerOptions): Promise<Setup> {
-  const engines = operator.engines.map((path) => resolve(path));
-  const missing = engines.find((path) => !existsSync(path));
-  if (missing) {
-    throw new UserError(md`There is no file ${missing}.`, { next: md`Correct ${"engines"} in the operator's file.` });
-  }
+  const engines = existing(operator, "engines");
   const [bwrap, tofu] = await Promise.all([findProgram("bwrap"), findProgram("tofu")]);
   const installation = fileURLToPath(new URL("../..", import.meta.url));
   const cloudFiles = cloudsInUse(operator, clouds).flatMap(({ variables }) => variables.paths);
@@ -177,4 +176,11 @@ async function setupFor({ dataDir, operator, env, clouds }: RunnerOptions): Prom
     programs: [...new Set([tofu, ...engines])],
     privatePaths: privatePaths.map((path) => resolve(path)),
   };
+}
+
+function existing(operator: OperatorConfig, key: "engines" | "programs"): string[] {
+  const paths = operator[key].map((path) => resolve(path));
+  const missing = paths.find((path) => !statSync(path, { throwIfNoEntry: false })?.isFile());
+  if (missing === undefined) return paths;
+  throw new UserError(md`There is no file ${missing}.`, { next: md`Correct ${key} in the operator's file.` });
 }

@@ -7,10 +7,11 @@ import type {
   PlanOutcome,
   PolicyOutcome,
   ShowOutcome,
+  StepOutcome,
   UnlockOutcome,
 } from "../core/model/outcome.ts";
 import type { Engine } from "../core/model/root.ts";
-import type { ApplyRequest, PlanRequest, PolicyRequest, Target, UnlockRequest } from "../ports/runner.ts";
+import type { ApplyRequest, PlanRequest, PolicyRequest, StepRequest, Target, UnlockRequest } from "../ports/runner.ts";
 
 /** A runner's first message, from which it starts its sandbox. Like the job it holds secrets, so both go by pipe. */
 export type Setup = {
@@ -34,6 +35,9 @@ export type RunnerPlanRequest = RootRequest & PlanRequest & { isPlain: boolean }
 
 export type RunnerApplyRequest = RootRequest & ApplyRequest & { attemptDir: string };
 
+/** `programs` are paths, by the names that the step calls them. */
+export type RunnerStepRequest = RootRequest & StepRequest & { programs: Record<string, string> };
+
 /** A runner's second and last message. */
 export type RunnerRequest =
   | { kind: "engines"; paths: string[] }
@@ -42,6 +46,7 @@ export type RunnerRequest =
   | ({ kind: "show" } & RootRequest & ApplyRequest)
   | ({ kind: "locate" } & RootRequest)
   | ({ kind: "unlock" } & RootRequest & UnlockRequest)
+  | ({ kind: "step" } & RunnerStepRequest)
   | ({ kind: "policies"; conftest: string } & PolicyRequest);
 
 export type Failed = { state: "failed"; failure: Failure };
@@ -56,4 +61,5 @@ export type Answers = {
   locate: LocateOutcome;
   unlock: UnlockOutcome;
   policies: PolicyOutcome;
+  step: StepOutcome;
 };

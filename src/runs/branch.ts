@@ -6,6 +6,7 @@ import type { PullRecord } from "../core/record/record.ts";
 import { type NewRun, repoRun, syncRun } from "../core/record/run.ts";
 import { affectedRoots } from "../core/roots/affected.ts";
 import type { Discovery } from "../core/roots/discovery.ts";
+import { reachesSteps } from "../core/steps/steps.ts";
 import { requireOwnRepo } from "./identity.ts";
 import type { Effects, Job } from "./job.ts";
 import { loadRules, type RepoRules } from "./rules.ts";
@@ -66,6 +67,7 @@ async function mattersTo(
   const isRule = (path: string): boolean =>
     ownersFile.test(path) || configFile.test(path) || isPolicyPath(path, rules.config);
   if (moved.some((path) => own.has(path) || isRule(path))) return true;
+  if (record.roots.some(({ root }) => reachesSteps(rules.config, root, moved))) return true;
 
   const reach = (changedPaths: string[]): string[] => {
     const { affected, unplannable } = affectedRoots({ before: discovery, after: discovery, changedPaths });

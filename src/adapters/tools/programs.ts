@@ -8,6 +8,7 @@ export const pinnedPrograms = {
   tofu: { name: "opentofu", version: "1.11.5" },
   bwrap: { name: "bubblewrap", version: "0.11.1" },
   conftest: { name: "conftest", version: "0.68.0" },
+  tflint: { name: "tflint", version: "0.62.1" },
   // Its package would bring Terraform along.
   terragrunt: { name: "terragrunt", version: "1.0.6", isAlone: true },
 } satisfies Record<string, CondaPackage>;

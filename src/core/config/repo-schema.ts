@@ -59,9 +59,19 @@ const root = z.strictObject({
   opt_in: z.boolean().default(false).describe("Plan only when named in a command or ticked in the PR description."),
 });
 
+/** It would fail anyway, with no state, no credentials and nowhere to write. */
+const plansOrApplies =
+  /(?:^|[\n;&|(])[ \t]*(?:\w+=\S* +)*(?:tofu|terraform|terragrunt) +(?:(?:-\S+|run|run-all) +)*(?:plan|apply|destroy|import)(?![\w.-])/;
+
 const step = z.strictObject({
   name: stepName.describe("What comments call the step, and what a binding's steps name."),
-  run: argument.regex(/\S/, "must not be empty").describe("A command for sh, run in the root's directory."),
+  run: argument
+    .regex(/\S/, "must not be empty")
+    .refine(
+      (run) => !plansOrApplies.test(run),
+      "plans or applies, which only leadline itself does: a step can only check",
+    )
+    .describe("A command for sh, run in the root's directory."),
   when: z
     .enum(["before-plan", "after-plan"])
     .default("before-plan")

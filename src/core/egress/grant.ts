@@ -45,16 +45,34 @@ const backendProviders = new Map([
 ]);
 
 export function grantFor(operator: OperatorConfig, grantee: Grantee, use: RootUse): SandboxGrant {
+  return { ...granted(operator, grantee, use, ({ steps }) => !steps), bound: { operator, grantee } };
+}
+
+/** A repository's step gets the bindings that name it, and no cloud's credentials. As in a plan, only reads pass. */
+export function stepGrant(
+  operator: OperatorConfig,
+  grantee: Grantee,
+  step: string,
+  use: Pick<RootUse, "providers" | "env">,
+): SandboxGrant {
+  return granted(operator, grantee, { ...use, phase: "plan" }, ({ steps = [] }) => steps.includes(step));
+}
+
+function granted(
+  operator: OperatorConfig,
+  grantee: Grantee,
+  use: RootUse,
+  isMeant: (binding: EnvBinding) => boolean,
+): SandboxGrant {
   const providers = use.providers.map(providerName);
   const used = [...providers, ...(use.backends ?? []).flatMap((type) => backendProviders.get(type) ?? [])];
   const bindings = envBindings(operator)
-    .filter((binding) => !binding.steps && covers(binding, grantee))
+    .filter((binding) => isMeant(binding) && covers(binding, grantee))
     .filter(({ provider }) => provider === undefined || used.includes(providerName(provider)));
 
   const { env: _secret, ...known } = use;
   return {
     ...known,
-    bound: { operator, grantee },
     // The first binding that sets a variable wins.
     variables: Object.fromEntries(bindings.toReversed().flatMap((binding) => variablesOf(binding, use))),
     hosts: [...operator.allow_hosts, ...bindings.flatMap((binding) => binding.hosts)],

@@ -12,6 +12,7 @@ import { planned } from "./planned.ts";
 import { policies } from "./policies.ts";
 import { rootLock } from "./root-lock.ts";
 import { rootOrder } from "./root-order.ts";
+import { steps } from "./steps.ts";
 import { unplannable } from "./unplannable.ts";
 
 /** In the order in which comments list them. */
@@ -24,6 +25,7 @@ const gates: Gate[] = [
   hold,
   checklist,
   policies,
+  steps,
   rootOrder,
   linkOrder,
   dependencies,

@@ -139,6 +139,11 @@ export const applyOutcomeSchema = z.discriminatedUnion("state", [
 export type PolicyOutcome =
   { state: "checked"; deny: string[]; warn: string[] } | { state: "failed"; failure: Failure };
 
+/** `output` is both streams, with only the middle of a long one left out. Nothing in it is masked. */
+export type StepOutcome =
+  | { state: "exited"; exitCode: number; output: string; calls: ProxyCall[] }
+  | { state: "failed"; failure: Failure; output?: string };
+
 export type LocateOutcome = { state: "located"; place: StatePlace } | { state: "failed"; failure: Failure };
 
 /** `text` has every copy of a secret that tofu does not know to be one. */

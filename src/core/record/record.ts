@@ -7,6 +7,7 @@ import { personSchema, pullRefSchema } from "../model/pull.ts";
 import { rootSchema } from "../model/root.ts";
 import { countsSchema } from "../plan/plan.ts";
 import { causeSchema } from "../roots/unplannable.ts";
+import { stepsRecordSchema } from "../steps/steps.ts";
 import { strings, textSchema } from "../text/schema.ts";
 import { waitingApplySchema } from "./run.ts";
 
@@ -66,6 +67,7 @@ const planRecordSchema = z.object({
   /** Kept for verification, which outlasts the saved plan. */
   lockFile: z.string(),
   policies: policyResultSchema.optional(),
+  steps: stepsRecordSchema.optional(),
   /** Keyed digests of the workloads that it would strand, at the last look. An approval must have seen them all. */
   stranded: strings.optional(),
   /** The PRs that merged without applying some of its changes, by each change's key. */

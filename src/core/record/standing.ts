@@ -1,3 +1,4 @@
+import { isBlocking } from "../steps/steps.ts";
 import type { PullRecord, RootRecord } from "./record.ts";
 
 /** Where a root is on its way to green. */
@@ -9,6 +10,8 @@ export type Standing =
   | "plan-failed"
   /** Its plan has changes. */
   | "unapplied"
+  /** Its plan has no changes, and a blocking step did not pass. */
+  | "step-failed"
   | "unchanged"
   | "verified"
   /** Applied, but its last verification did not pass. */
@@ -24,6 +27,7 @@ export function standingOf(entry: RootRecord, head: string): Standing {
   if (lastPlanTry?.head !== head || lastPlanTry.isOutdated) return "unplanned";
   if (lastPlanTry.hasFailed || !plan) return "plan-failed";
   if (plan.hasChanges) return "unapplied";
+  if (plan.steps?.results.some(isBlocking)) return "step-failed";
   if (!applied) return "unchanged";
   if (applied.isUnlocked) return "unlocked";
   return hasPassed(entry) ? "verified" : "unproven";

@@ -8,6 +8,7 @@ import { isDestruction } from "./finding.ts";
 import { type Allowance, fit } from "./fit.ts";
 import { names } from "./phrases.ts";
 import type { RootReport, Summary } from "./schema.ts";
+import { stepsText } from "./steps-text.ts";
 import { summaryText } from "./summary-text.ts";
 
 type Planned = Extract<RootReport, { state: "planned" }>;
@@ -22,6 +23,8 @@ export type PlanCommentParts = {
 /** The footer is edited as gates change. With room set aside for it, nothing above it moves when it does. */
 export const maxFooterBytes = 6000;
 const maxOpeningBytes = 8000;
+/** For all the steps of one root. */
+const maxStepOutputLength = 8000;
 
 /** The plan comment, without its marker. It fits in `maxCommentBytes` if the footer fits in `maxFooterBytes`. */
 export function planComment({ roots, opening, footer, runUrl }: PlanCommentParts): Text {
@@ -68,9 +71,18 @@ function outcome(summaries: readonly Summary[]): Text {
 }
 
 function rootText(root: RootReport, allowance: Allowance, rest: Text): Text {
-  if (root.state !== "planned")
-    return bounded(root.state === "failed" ? root.error : root.reason, allowance.errorLength);
-  return summaryText(root.summary, root.notes, allowance, rest);
+  if (root.state === "skipped") return bounded(root.reason, allowance.errorLength);
+  const plan =
+    root.state === "failed"
+      ? bounded(root.error, allowance.errorLength)
+      : summaryText(root.summary, root.notes, allowance, rest);
+  // Steps give way along with errors.
+  const outputLength = Math.min(allowance.errorLength, maxStepOutputLength);
+  return paragraphs([plan, stepsText(root.steps, { count: Math.ceil(outputLength / 400), outputLength })]);
+}
+
+function unpassedSteps(root: RootReport): number {
+  return root.state === "skipped" ? 0 : (root.steps ?? []).filter(({ state }) => state !== "passed").length;
 }
 
 function manyRoots(roots: readonly RootReport[], allowance: Allowance, rest: Text): Text {
@@ -109,13 +121,17 @@ function manyRoots(roots: readonly RootReport[], allowance: Allowance, rest: Tex
 
 function isUrgent(root: RootReport): boolean {
   if (root.state !== "planned") return root.state === "failed";
+  if (unpassedSteps(root) > 0) return true;
   return root.summary.findings.some((found) => isDestruction(found) || found.severity === "danger");
 }
 
 /** A provider bump says the same of every root, so roots that have the same to say share it. */
 function unchangedRemarks(roots: readonly (RootReport & Planned)[], allowance: Allowance, rest: Text): Text[] {
   const bodies = roots
-    .map((root) => ({ root, body: summaryText({ ...root.summary, overview: empty }, root.notes, allowance, rest) }))
+    .map((root) => ({
+      root,
+      body: rootText({ ...root, summary: { ...root.summary, overview: empty } }, allowance, rest),
+    }))
     .filter(({ body }) => body.markdown !== "");
   return [...Map.groupBy(bodies, ({ body }) => body.markdown).values()].map((group) =>
     paragraphs([
@@ -137,6 +153,7 @@ function row(root: RootReport): Text[] {
     const count = alertsOf(findings).filter((found) => found.severity === severity).length;
     return count > 0 ? [md`${iconOf({ severity })} ${counted(count, severity)}`] : [];
   });
+  if (unpassedSteps(root) > 0) flags.push(md`${counted(unpassedSteps(root), "step")} did not pass`);
   const stateOnly = counts.add + counts.change + counts.destroy === 0 ? [md`state only`] : [];
   const destroyed = counts.destroy > 0 ? md`**${counts.destroy}**` : md`0`;
   return [name, md`${counts.add}`, md`${counts.change}`, destroyed, join([...flags, ...stateOnly], ", ")];

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { clusterPoolsSchema } from "../manifests/cluster-pools.ts";
 import { actionSchema, countsSchema } from "../plan/plan.ts";
 import { stateMoveSchema } from "../plan/state-move.ts";
+import { stepReportSchema } from "../steps/steps.ts";
 import { textSchema } from "../text/schema.ts";
 import { findingSchema } from "./finding.ts";
 
@@ -84,6 +85,7 @@ const summarySchema = z.object({
 
 /** Only a plan that is summarized by itself has no name. */
 const name = text.optional();
+const steps = z.array(stepReportSchema).optional();
 
 export const rootReportSchema = z.discriminatedUnion("state", [
   z.object({
@@ -92,7 +94,8 @@ export const rootReportSchema = z.discriminatedUnion("state", [
     summary: summarySchema,
     planId: text.optional(),
     notes: z.array(textSchema),
+    steps,
   }),
-  z.object({ name, state: z.literal("failed"), error: textSchema }),
+  z.object({ name, state: z.literal("failed"), error: textSchema, steps }),
   z.object({ name, state: z.literal("skipped"), reason: textSchema }),
 ]);

@@ -9,6 +9,7 @@ import { locate } from "./locate.ts";
 import { plan } from "./plan.ts";
 import { checkPolicies } from "./policies.ts";
 import { showText } from "./show-text.ts";
+import { runStep } from "./step.ts";
 import { startTask, type Task } from "./task.ts";
 import { unlock } from "./unlock.ts";
 import { type Warm, warmUp } from "./warm-up.ts";
@@ -63,6 +64,8 @@ async function perform(given: RunnerRequest, starting: Promise<Task>): Promise<A
       return locate(await starting, given);
     case "unlock":
       return unlock(await starting, given);
+    case "step":
+      return runStep(await starting, given);
     case "policies":
       return checkPolicies(await starting, given);
   }

@@ -10,6 +10,7 @@ import { grantFor, type RootUse, type SandboxGrant } from "../../core/egress/gra
 import { parseEndpoint } from "../../core/config/hosts.ts";
 import type { Target } from "../../ports/runner.ts";
 import type { RootRequest } from "../messages.ts";
+import { fixedEnv } from "./fixed-env.ts";
 import type { Task } from "./task.ts";
 
 /** A job on one root, with its proxy. */
@@ -69,10 +70,12 @@ export async function enterGrant(session: Session, grant: SandboxGrant): Promise
   if (roots)
     await session.sandbox.call("write", places.config, [fileEntry(basename(seen.authority), session.caPem + roots)]);
   await relayLoopback(session, grant.hosts);
+  const ofClouds = await session.proxy.sandboxEnv();
   return {
     ...thriftSettings(session.setup.operator.limits.memory_mb),
+    ...fixedEnv(session, Object.keys(ofClouds)),
     ...grant.variables,
-    ...(await session.proxy.sandboxEnv()),
+    ...ofClouds,
     ...Object.fromEntries(Object.entries(session.handedEnv).filter(([name]) => !(name in grant.variables))),
     ...tofuEnvironment(session.target.gitToken),
   };

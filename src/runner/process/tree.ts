@@ -10,17 +10,29 @@ const batchBytes = 8 * 2 ** 20;
 /** Copies a tree into the sandbox, links as links. Returns what `isHeldBack` kept out. */
 export async function copyTree(task: Task, treeDir: string, isHeldBack?: (path: string) => boolean): Promise<Entry[]> {
   const base = realpathSync(treeDir);
-  // Modes end up in archives, so they must not depend on the umask of the server that exported the tree.
-  const listed = listFiles(base).map((entry) => ({ ...entry, mode: entry.mode & 0o100 ? 0o755 : 0o644 }));
-  if (totalBytes(listed) > task.setup.operator.limits.disk_mb * 2 ** 20) throw limitPassed(task.setup, "disk_mb");
+  const listed = listFiles(base);
+  const copied = listed.filter(({ path }) => !isHeldBack?.(path));
+  const heldBack = listed.filter(({ path }) => isHeldBack?.(path));
+  requireRoom(task, listed);
+  await copyListed(task, base, copied);
+  return readEntries(base, heldBack.map(withPlainMode));
+}
 
-  for (const batch of batches(listed.filter(({ path }) => !isHeldBack?.(path)))) {
+/** Copies these entries of a folder into the sandbox's tree. */
+export async function copyListed(task: Task, base: string, listed: readonly Listed[]): Promise<void> {
+  requireRoom(task, listed);
+  for (const batch of batches(listed.map(withPlainMode))) {
     await task.sandbox.call("write", places.repo, readEntries(base, batch));
   }
-  return readEntries(
-    base,
-    listed.filter(({ path }) => isHeldBack?.(path)),
-  );
+}
+
+function requireRoom({ setup }: Task, listed: readonly Listed[]): void {
+  if (totalBytes(listed) > setup.operator.limits.disk_mb * 2 ** 20) throw limitPassed(setup, "disk_mb");
+}
+
+/** Modes end up in archives, so they must not depend on the umask of the server that exported the tree. */
+function withPlainMode(entry: Listed): Listed {
+  return { ...entry, mode: entry.mode & 0o100 ? 0o755 : 0o644 };
 }
 
 /** Brings files out of the sandbox, as far as the output limit allows. Equal ones count once. */

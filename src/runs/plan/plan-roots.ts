@@ -26,6 +26,7 @@ import { thisMoment } from "./plan-start.ts";
 import { checkPolicies } from "./policies.ts";
 import { recordPlan } from "./record-plan.ts";
 import { statePlaces } from "./state-places.ts";
+import { runSteps } from "./steps.ts";
 import { inheritedChanges } from "./whose.ts";
 import type { PullContext } from "../pull/context.ts";
 
@@ -117,9 +118,11 @@ export async function planRoot(
     reuse: earlier?.saved,
     engine: earlier?.engine,
   });
+  const stepsOn = { root, checkout, head: pull.head, signal: job.signal };
   if (made.state === "failed") {
     const lastPlanTry = { ...failed.lastPlanTry, isOurFault: made.isOurFault, stateLocation: made.stateLocation };
-    return { entry: { ...failed, lastPlanTry }, report: { name, state: "failed", error: made.error } };
+    const steps = made.isOurFault ? undefined : (await runSteps(job, pr, stepsOn)).reports;
+    return { entry: { ...failed, lastPlanTry }, report: { name, state: "failed", error: made.error, steps } };
   }
 
   if (made.isMocked) {
@@ -143,6 +146,7 @@ export async function planRoot(
     return { entry: failed, report: { name, state: "failed", error } };
   }
   const policies = await checkPolicies(job, rules, { ...made, summary });
+  const steps = await runSteps(job, pr, { ...stepsOn, made });
   const planned = await recordPlan(job, entry, made, {
     head: pull.head,
     base,
@@ -150,6 +154,7 @@ export async function planRoot(
     pools: summary.poolNames,
     occupancy: summary.workloads?.occupancy ?? "empty",
     policies,
+    steps: steps.record,
     stranded: summary.workloads?.digests,
     leftBy: Object.fromEntries(inherited.filter(({ kind }) => kind === "left").map(({ key, pull: by }) => [key, by])),
   });
@@ -162,7 +167,14 @@ export async function planRoot(
   ];
   return {
     entry: planned,
-    report: { name, state: "planned", summary: withDeniedCalls(summary, made.calls, mask), planId: next?.id, notes },
+    report: {
+      name,
+      state: "planned",
+      summary: withDeniedCalls(summary, made.calls, mask),
+      planId: next?.id,
+      notes,
+      steps: steps.reports,
+    },
     saved: summary.hasChanges ? made : undefined,
     isMarkedAsUndoing: inherited.some(({ kind }) => kind === "undoes"),
   };

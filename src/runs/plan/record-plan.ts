@@ -15,7 +15,8 @@ import type { MadePlan } from "./make-plan.ts";
 /** What was planned: `tree` is `head` merged into `base`. */
 export type Commits = { head: string; base: string; tree: string };
 
-type Details = Commits & Pick<PlanRecord, "pools" | "policies" | "stranded" | "leftBy"> & { occupancy: Occupancy };
+type Details = Commits &
+  Pick<PlanRecord, "pools" | "policies" | "steps" | "stranded" | "leftBy"> & { occupancy: Occupancy };
 
 /** The root's record with this as its plan. */
 export async function recordPlan(

@@ -10,6 +10,7 @@ import type { Job } from "../job.ts";
 import { isTrusted } from "../trust.ts";
 import { currentLinks } from "./links.ts";
 import { changeOf, type PullContext, stoppersOf } from "./context.ts";
+import { haveStepsChanged } from "./changed-steps.ts";
 
 type Unrecorded = Omit<PullContext, "record" | "shown">;
 
@@ -70,7 +71,10 @@ async function withBaseChanges(roots: readonly RootRecord[], pr: Unrecorded): Pr
     if (lastPlanTry && !changedSince.has(lastPlanTry.base))
       changedSince.set(lastPlanTry.base, await rootsChangedSince(lastPlanTry.base, pr));
   }
-  return roots.map((entry) =>
-    changedSince.get(entry.lastPlanTry?.base ?? "")?.includes(entry.root.name) ? outdate(entry) : entry,
-  );
+  const updated: RootRecord[] = [];
+  for (const entry of roots) {
+    const isChanged = changedSince.get(entry.lastPlanTry?.base ?? "")?.includes(entry.root.name) === true;
+    updated.push(isChanged || (await haveStepsChanged(entry, pr.rules)) ? outdate(entry) : entry);
+  }
+  return updated;
 }

@@ -9,6 +9,7 @@ import { needsDrainFlag, occupancyBehind } from "../../core/record/apply-advice.
 import type { RootRecord } from "../../core/record/record.ts";
 import { remedyOf } from "../../core/record/repair.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
+import { hasChanges } from "../../core/plan/plan.ts";
 import { changingPools } from "../../core/stage/pick-pools.ts";
 import { md, prose, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -16,6 +17,7 @@ import { checkOut, cloudsOf } from "../checkout/checkout.ts";
 import type { Effects, Job } from "../job.ts";
 import { makePlan, type PlanResult } from "../plan/make-plan.ts";
 import { recordPlan } from "../plan/record-plan.ts";
+import { runSteps } from "../plan/steps.ts";
 import { plannedSource } from "../pull/planned-source.ts";
 import { keepPlan, readExpectation, type SavedPlan } from "../vault.ts";
 import { observeClouds } from "./observe.ts";
@@ -97,7 +99,19 @@ async function replan(job: Job, pr: PullContext, entry: RootRecord, subject: Sub
   const occupancy = occupancyBehind(last?.advice);
   // This plan reads no cluster, so after a stage the rest goes by the last look.
   const stranded = pools.length > 0 ? last?.stranded : undefined;
-  const planned = await recordPlan(job, entry, made, { head, base, tree: source.tree, pools, occupancy, stranded });
+  // What is left can be applied next, so the steps must have seen it.
+  const steps = hasChanges(made.plan)
+    ? (await runSteps(job, pr, { root, checkout, head, made, signal })).record
+    : last?.steps;
+  const planned = await recordPlan(job, entry, made, {
+    head,
+    base,
+    tree: source.tree,
+    pools,
+    occupancy,
+    stranded,
+    steps,
+  });
   return {
     entry: planned,
     drift: { state: "planned", plan: made.plan },

@@ -1,6 +1,7 @@
 import { alertsOf, fixesOf } from "../../core/summary/alerts.ts";
 import type { Finding, Line as SharedLine } from "../../core/summary/finding.ts";
 import type { RootReport, Summary } from "../../core/summary/schema.ts";
+import { stepsText } from "../../core/summary/steps-text.ts";
 import { bullets, fence, lines, paragraphs } from "../../core/text/blocks.ts";
 import { empty, md, type Text } from "../../core/text/text.ts";
 import { type Html, html } from "../html/html.ts";
@@ -15,8 +16,9 @@ const maxLineLength = 10_000;
 
 /** What the plan comment says of a root, with nothing left out. */
 export function summarySection(report: RootReport, opening: readonly Text[], query: URLSearchParams): Html {
+  const steps = stepsText(report.state === "skipped" ? [] : report.steps, { count: Infinity, outputLength: Infinity });
   if (report.state !== "planned") {
-    const why = markdown(report.state === "failed" ? report.error : report.reason);
+    const why = markdown(paragraphs([report.state === "failed" ? report.error : report.reason, steps]));
     return section("summary", "No plan", html`<div class="words">${why}</div>`);
   }
   const { summary, notes } = report;
@@ -24,7 +26,7 @@ export function summarySection(report: RootReport, opening: readonly Text[], que
   const groups = [...Map.groupBy(shown, ({ group }) => group)].map(([{ title }, own]) =>
     lines([title, bullets(own.flatMap(({ item }) => item ?? []))]),
   );
-  const words = [paragraphs([...opening, summary.overview]), ...groups].map(markdown);
+  const words = [paragraphs([...opening, summary.overview]), ...groups, steps].map(markdown);
   return section(
     "summary",
     "Summary",

@@ -72,6 +72,7 @@ export function openAdmission({
         locateState: (target) => inRoom(runSignal, () => runner.locateState(target)),
         showPlan: (request) => inRoom(runSignal, () => runner.showPlan(request)),
         checkPolicies: (request) => inRoom(runSignal, () => runner.checkPolicies(request)),
+        runStep: (request, options) => inRoom(options?.signal, () => runner.runStep(request, options)),
         freeStateLock: (request) => inRoom(runSignal, () => runner.freeStateLock(request)),
         startApply(attemptId, request) {
           held.attempts.push(attemptId);

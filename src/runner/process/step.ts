@@ -1,0 +1,145 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileEntry, linkEntry } from "../../adapters/sandbox/entries.ts";
+import { programInside, systemPath } from "../../adapters/sandbox/host.ts";
+import { type Listed, listFiles } from "../../adapters/sandbox/inside/files.ts";
+import { parseLockFile } from "../../adapters/tofu/lock-file.ts";
+import { commonMounts, places, seen, showMounts } from "../../adapters/tofu/places.ts";
+import { unpackPlan } from "../../adapters/tofu/saved-plan.ts";
+import { stepGrant } from "../../core/egress/grant.ts";
+import type { StepOutcome } from "../../core/model/outcome.ts";
+import { isDownloaded } from "../../core/paths/file-kinds.ts";
+import { masker } from "../../core/plan/mask.ts";
+import type { Layout } from "../../core/roots/symlinks.ts";
+import { stepTree } from "../../core/steps/files.ts";
+import { workDirOf } from "../../core/steps/steps.ts";
+import { md } from "../../core/text/text.ts";
+import { UserError } from "../../core/text/user-error.ts";
+import type { RunnerStepRequest } from "../messages.ts";
+import { failureOf, limitPassed, maskCalls } from "./failures.ts";
+import { rootFolder, writeLockFile, writeModules } from "./init.ts";
+import { linkProviders } from "./providers.ts";
+import { enterGrant, openSession, type Session } from "./session.ts";
+import type { Task } from "./task.ts";
+import { copyListed } from "./tree.ts";
+
+/** Of each end of the output. It is far more than is shown, so that no cut halves a secret in what is. */
+const keptBytes = 128 * 1024;
+
+/** Runs one of the repository's steps. All that it sees is read-only, but for its own `/tmp` and home. */
+export async function runStep(task: Task, request: RunnerStepRequest): Promise<StepOutcome> {
+  await using session = await openSession(task, request);
+  const { sandbox, setup, signal, target, proxy } = session;
+  const { step, programs, planJson } = request;
+  const mask = masker(setup.secrets);
+  const output = openOutput();
+  try {
+    await loadFiles(session, request);
+    const providers = await initialise(session, request);
+    await sandbox.call("write", places.out, [
+      ...Object.entries(programs).map(([name, path]) => linkEntry(`bin/${name}`, programInside(path))),
+      ...(planJson === undefined ? [] : [fileEntry("plan.json", planJson)]),
+    ]);
+    const tools = new Set(Object.values(programs).map((path) => dirname(dirname(programInside(path)))));
+    const cwd = join(seen.repo, workDirOf(target.root));
+    const grant = stepGrant(setup.operator, target.grantee, step.name, { providers, env: setup.env });
+    const env = {
+      ...(await enterGrant(session, grant)),
+      ...request.variables,
+      DIR: cwd,
+      SHOWFILE: "/out/plan.json",
+      // It holds the state in clear. Unset, it would leave `show $PLANFILE` a command that succeeds.
+      PLANFILE: "/out/steps-get-no-plan-file",
+      TF_WORKSPACE: target.root.workspace,
+      NO_COLOR: "1",
+    };
+    const earlierCalls = proxy.calls().length;
+    signal.throwIfAborted();
+    const { exitCode, passed } = await sandbox.run(
+      {
+        program: "env",
+        args: [`PATH=/out/bin:${systemPath}`, "sh", "-ec", `exec 2>&1; ${step.run}`],
+        cwd,
+        mounts: [...commonMounts, ...showMounts, ...[...tools].map((tool) => ({ from: tool, to: tool }))],
+        env,
+        hasNetwork: true,
+        graceMs: 0,
+      },
+      (_, chunk) => output.add(chunk),
+    );
+    if (passed) throw limitPassed(setup, passed);
+    signal.throwIfAborted();
+    return {
+      state: "exited",
+      exitCode,
+      output: output.text(),
+      calls: maskCalls(proxy.calls().slice(earlierCalls), mask),
+    };
+  } catch (error) {
+    return { state: "failed", failure: failureOf(error, setup), output: output.text() };
+  }
+}
+
+async function loadFiles(session: Session, { standingDir, step }: RunnerStepRequest): Promise<void> {
+  const { sandbox, target } = session;
+  const dir = workDirOf(target.root);
+  const [pull, standing] = [onDisk(target.treeDir), onDisk(standingDir)];
+  const { fromPull, fromDefault, blanks } = stepTree({ ...step, dir }, pull, standing);
+  await copyListed(session, pull.base, pick(pull, fromPull));
+  await copyListed(session, standing.base, pick(standing, fromDefault));
+  const emptied = blanks.map((path) => fileEntry(path, ""));
+  await sandbox.call("write", places.repo, emptied);
+  if ((await sandbox.call("identify", join(places.repo, dir))) === undefined) {
+    throw new UserError(md`${dir} is not a directory among the step's files.`, {
+      next: md`Check the step's ${"files"}, and that no symbolic link stands in its place on the default branch.`,
+    });
+  }
+}
+
+/** Leaves the root as init did, less its backend, and with nothing that the plan's programs wrote. Gives its providers. */
+async function initialise(session: Session, { saved }: RunnerStepRequest): Promise<string[]> {
+  if (!saved) return [];
+  const { lockFile, modules } = unpackPlan(saved);
+  const locked = parseLockFile(lockFile);
+  if (!session.target.root.driver) {
+    await writeModules(session, modules);
+    await linkProviders(session, rootFolder(session), locked);
+    if (locked.length > 0) await writeLockFile(session, lockFile);
+  }
+  return locked.map(({ address }) => address);
+}
+
+type Folder = Layout & { base: string; files: Listed[] };
+
+function onDisk(dir: string): Folder {
+  const base = realpathSync(dir);
+  const files = listFiles(base).filter(({ path, kind }) => kind !== "folder" && !isDownloaded(`${path}/`));
+  const links = files.filter(({ kind }) => kind === "link").map(({ path }) => path);
+  return {
+    base,
+    files,
+    entries: new Map(
+      files.map(({ path, kind, sizeBytes }) => [path, { kind: kind === "link" ? "symlink" : "file", sizeBytes }]),
+    ),
+    links: new Map(links.map((path) => [path, readlinkSync(join(base, path))])),
+  };
+}
+
+function pick({ files }: Folder, paths: readonly string[]): Listed[] {
+  const wanted = new Set(paths);
+  return files.filter(({ path }) => wanted.has(path));
+}
+
+function openOutput(): { add(chunk: Uint8Array): void; text(): string } {
+  let kept = Buffer.alloc(0);
+  let start: Buffer | undefined;
+  return {
+    add(chunk) {
+      kept = Buffer.concat([kept, chunk]);
+      if (kept.length <= 2 * keptBytes) return;
+      start ??= kept.subarray(0, keptBytes);
+      kept = kept.subarray(-keptBytes);
+    },
+    text: () => (start ? `${start.toString()}\n…\n` : "") + kept.toString(),
+  };
+}
