@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Runner } from "../../../src/ports/runner.ts";
 import { engineVersion, planJson } from "./plan-json.ts";
 import { evaluate, Mistake, readRoot } from "./root-config.ts";
@@ -69,9 +71,19 @@ export function fakeRunner(cloud): Runner {
     },
     showPlan: () => beyond("A plan's text"),
     freeStateLock: () => beyond("A state lock"),
+    runStep: async (request) => step(request),
     checkPolicies: () => beyond("Rego"),
     close: async () => undefined,
   };
+}
+
+/** The one command there is, `! grep WORD FILE`, reads `$SHOWFILE` or one of the root's own files. */
+function step({ target, step: { run }, planJson }) {
+  const [, word, file] = /^! grep (\S+) (\S+)$/.exec(run) ?? [];
+  if (!word) return { state: "exited", exitCode: 127, output: `sh: 1: ${run}: not found\n`, calls: [] };
+  const text = file === "$SHOWFILE" ? planJson : readFileSync(join(target.treeDir, target.root.dir, file), "utf8");
+  const found = text.split("\n").filter((line) => line.includes(word));
+  return { state: "exited", exitCode: Number(found.length > 0), output: found.map((line) => `${line}\n`).join(""), calls: [] };
 }
 
 /** As in tofu, a failure leaves its resource tainted, and stops only those that depend on it. */

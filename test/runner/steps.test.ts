@@ -1,0 +1,101 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { judgeExit } from "../../src/core/steps/ending.ts";
+import { fakeCloud } from "../support/fakes/cloud.ts";
+import { fakeRunner } from "../support/fakes/runner.ts";
+import { backend, eventually, explain, longSleep, openBench, processesWith, writeTree } from "../support/runner.ts";
+import { googleMirror } from "../support/tools/programs.ts";
+
+const installed = writeTree(mkdtempSync(join(tmpdir(), "leadline-programs-")), { greet: "#!/bin/sh\necho hello" });
+const repos = ["acme/infra"];
+const operator = {
+  mirror: googleMirror,
+  programs: [join(installed, "greet")],
+  credentials: [
+    { type: "gcp", repos },
+    { type: "env", repos, plan: { FOR_TOFU: "ONE" } },
+    { type: "env", repos, steps: ["cost"], plan: { FOR_COST: "TWO" } },
+  ],
+};
+const bench = await openBench({ operator, env: { ONE: "first-secret", TWO: "second-secret" } });
+afterAll(async () => {
+  await bench.close();
+  rmSync(installed, { recursive: true });
+});
+
+const files = { "gcp/main.tf": "# one\n# two\n" };
+
+function requestFor(run, { name = "check", pull = files, standing = files, root = {}, ...rest } = {}) {
+  const { treeDir: standingDir } = bench.target(standing);
+  return { target: bench.target(pull, root), standingDir, step: { name, run, files: [] }, variables: {}, ...rest };
+}
+
+const step = (...asked) => bench.runner.runStep(requestFor(...asked));
+
+test.each([
+  { run: "! grep two main.tf", exitCode: 1, state: "failed", output: /^# two\n$/ },
+  { run: "! grep delete $SHOWFILE", exitCode: 0, state: "passed", output: /^$/ },
+  { run: "no-such-linter", exitCode: 127, state: "unfinished", output: /no-such-linter.*not found/ },
+])("the fake ends `$run` as the sandbox does", async ({ run, exitCode, state, output }) => {
+  for (const runner of [bench.runner, fakeRunner(fakeCloud())]) {
+    const outcome = await runner.runStep(requestFor(run, { planJson: "{}" }));
+    expect(outcome).toEqual({ state: "exited", exitCode, output: expect.stringMatching(output), calls: [] });
+    expect(judgeExit(exitCode, outcome.output).state).toBe(state);
+  }
+});
+
+test("a step has the default branch's scripts, the operator's programs and its own binding, and writes only to /tmp", async () => {
+  const script = `#!/bin/sh
+    greet; cat .lint.yml; wc -c < start.sh; cat data.json
+    for file in main.tf new.tf /repo/new "$SHOWFILE" /out/bin/tofu /tmp/own; do touch "$file" 2>/dev/null && echo "wrote $file"; done
+    echo "$TEAM \${FOR_COST-none} \${FOR_TOFU-none}"; terraform version | head -c 8`;
+  const standing = { ...files, "gcp/check.sh": script, "gcp/.lint.yml": "strict\n" };
+  const pull = { ...files, "gcp/check.sh": "#!/bin/sh", "gcp/start.sh": "echo up", "gcp/data.json": "[]\n" };
+  const asked = { pull, standing, root: { env: { TEAM: "shop" } }, planJson: "{}" };
+  const { output } = await step("./check.sh", { ...asked, name: "cost" });
+  expect(output).toBe("hello\nstrict\n0\n[]\nwrote /tmp/own\nshop second-secret none\nOpenTofu");
+  expect((await step("./check.sh", asked)).output).toContain("shop none none");
+});
+
+test("validate needs no init, and a step sees nothing that the plan wrote and reaches no cloud", async () => {
+  const pull = {
+    "gcp/main.tf": `${backend("steps")}
+      terraform {
+        required_providers { google = { source = "hashicorp/google" } }
+      }
+      module "inner" { source = "./inner" }`,
+    "gcp/inner/main.tf": "",
+  };
+  const { saved } = await bench.plan(bench.target(pull));
+  const state = "https://storage.googleapis.com/storage/v1/b/acme-state/o";
+  const run = `tofu validate -no-color; ls -A .terraform; test ! -e "$PLANFILE"; curl -so /dev/null ${state}`;
+  const valid = await step(run, { pull, saved });
+  expect(valid.output).toMatch(/^Success! The configuration is valid.\s+modules\nproviders\n$/);
+  expect(valid.calls).toMatchObject([{ host: "storage.googleapis.com", refusal: expect.anything() }]);
+});
+
+test("a flood of output keeps its two ends, and a step that is out of time or cancelled has no verdict", async () => {
+  const { output } = await step("echo first; seq 300000; echo last");
+  expect(output).toMatch(/^first\n1\n.*\n…\n.*\n300000\nlast\n$/s);
+  expect(output.length).toBeLessThan(400_000);
+
+  const limits = { ...bench.options.operator.limits, plan_minutes: 0.02 };
+  const hasty = await bench.open({ operator: { ...bench.options.operator, limits } });
+  expect(explain(await hasty.runStep(requestFor(`trap 'exit 0' INT; ${longSleep()}`)))).toContain("limits.plan_minutes");
+
+  const [sleep, cancel] = [longSleep(), new AbortController()];
+  const running = bench.runner.runStep(requestFor(sleep), { signal: cancel.signal });
+  await eventually(() => expect(processesWith(sleep)).not.toEqual([]));
+  cancel.abort(new Error("cancelled"));
+  await expect(running).rejects.toThrow("cancelled");
+});
+
+test.each(["FOR_TOFU", "FOR_COST", "CLOUDSDK_AUTH_ACCESS_TOKEN", "AWS_SECRET_ACCESS_KEY"])(
+  "a root's env cannot set %s",
+  async (name) => {
+    const outcome = await bench.runner.plan({ target: bench.target(files, { env: { [name]: "mine" } }) });
+    expect(explain(outcome)).toContain(`sets \`${name}\`, which is the operator's to set.`);
+  },
+);

@@ -1,0 +1,3 @@
+import { findProgram } from "../../../src/adapters/tools/programs.ts";
+
+export const tflint = await findProgram("tflint");
