@@ -5,6 +5,7 @@ import type { Root } from "../model/root.ts";
 import { globMatcher } from "../paths/globs.ts";
 import { digestOf } from "../text/digest.ts";
 import { textSchema } from "../text/schema.ts";
+import { md, type Text } from "../text/text.ts";
 import { stepFileKind } from "./files.ts";
 
 /** `unfinished`: it could not start or was stopped, and so has no verdict. `key` stands for how it was defined. */
@@ -30,7 +31,14 @@ export function stepsFor({ steps }: Pick<RepoConfig, "steps">, root: Pick<Root, 
   return ["before-plan", "after-plan"].flatMap((time) => own.filter(({ when }) => when === time));
 }
 
-export function isFor({ roots }: StepConfig, { name, dir }: Pick<Root, "name" | "dir">): boolean {
+/** A slip in `roots` would otherwise switch a gate off in silence. */
+export function idleStepWarnings({ steps }: Pick<RepoConfig, "steps">, roots: readonly Root[]): Text[] {
+  return steps
+    .filter((step) => step.roots && !roots.some((root) => isFor(step, root)))
+    .map(({ name }) => md`The ${"roots"} of the step ${name} match no root, so it never runs`);
+}
+
+function isFor({ roots }: StepConfig, { name, dir }: Pick<Root, "name" | "dir">): boolean {
   if (!roots || roots.includes(name)) return true;
   return globMatcher(roots.map((glob) => glob.replace(/(?<=.)\/+$/, "")))(dir);
 }

@@ -5,6 +5,7 @@ import { type PullRecord, type RootRecord, stateLocations } from "../../core/rec
 import { rootsToRepair } from "../../core/record/drift-repair.ts";
 import { withLocks, outdate, reconcileRoots } from "../../core/record/reconcile.ts";
 import { affectedRoots } from "../../core/roots/affected.ts";
+import { idleStepWarnings } from "../../core/steps/steps.ts";
 import { isForPeople } from "../../core/paths/file-kinds.ts";
 import type { Job } from "../job.ts";
 import { isTrusted } from "../trust.ts";
@@ -58,7 +59,7 @@ export async function updatedRecord(job: Job, pr: Unrecorded): Promise<PullRecor
     roots,
     unreached,
     problems: [...(isInfrastructure ? stoppersOf(pr) : []), ...pr.badEdits],
-    warnings: pr.badEdits.length > 0 ? [] : pr.after.problems.slice(0, 3),
+    warnings: pr.badEdits.length > 0 ? [] : [...pr.after.problems, ...idleStepWarnings(rules.config, pr.after.roots)].slice(0, 3),
   };
   if (pull.state === "merged") return record;
   const locks = await locksAt(job.store.db, stateLocations(record));
