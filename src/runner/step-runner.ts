@@ -36,10 +36,11 @@ export function stepRunner(
 
 /** By the names that a step calls them. */
 async function programsFor(
-  { step, target: { engine } }: StepRequest,
+  { step, target: { engine, terragrunt } }: StepRequest,
   installed: readonly string[],
 ): Promise<Record<string, string>> {
   const programs = new Map(installed.map((path) => [basename(path), path]));
+  if (terragrunt) programs.set("terragrunt", terragrunt);
   for (const name of brought.filter((one) => wordsOf(step.run).includes(one) && !programs.has(one))) {
     if (!(await which(name, { path: systemPath, nothrow: true }))) programs.set(name, await findProgram(name));
   }

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, expect, test } from "vitest";
 import { parse } from "yaml";
-import { inputsInState, openApproved, openPlanned, statusOf } from "../support/applying.ts";
+import { inputsInState, openApproved, openPlanned, planNow, statusOf } from "../support/applying.ts";
 import { gcsBackend, owners } from "../support/hcl.ts";
 import { blocksOf, page } from "../support/manual.ts";
 import "../support/tools/tflint.ts";
@@ -14,7 +14,11 @@ const key = "ico-0123456789abcdef";
 
 const asked = [];
 const pricing = createServer(async (request, response) => {
-  asked.push({ line: `${request.method} ${request.url}`, key: request.headers["x-api-key"], body: await text(request) });
+  asked.push({
+    line: `${request.method} ${request.url}`,
+    key: request.headers["x-api-key"],
+    body: await text(request),
+  });
   response.end(JSON.stringify({ data: { monthly: 12.5 } }));
 }).listen(0, "127.0.0.1");
 await once(pricing, "listening");
@@ -57,7 +61,8 @@ test("the manual's steps hold a PR until it is mended, whatever it does to their
   const repo = await world.repo("acme/infra", {
     ...owners("alice"),
     ".github/leadline.yml": recipes,
-    ".tflint.hcl": 'config {\n  disabled_by_default = true\n}\nrule "terraform_unused_declarations" {\n  enabled = true\n}\n',
+    ".tflint.hcl":
+      'config {\n  disabled_by_default = true\n}\nrule "terraform_unused_declarations" {\n  enabled = true\n}\n',
     "ci/cost.sh": cost,
     "disk/main.tf": 'resource "terraform_data" "disk" {\n  input = "ssd"\n}\n',
     "app/backend.tf": gcsBackend("app"),
@@ -74,7 +79,8 @@ test("the manual's steps hold a PR until it is mended, whatever it does to their
   expect((await pr.say("bob", "/apply")).body).toMatch(/The step `format` failed.*The step `lint` failed/s);
 
   await pr.push({ "app/main.tf": tidy });
-  expect((await pr.next("plan")).body).toContain("<summary>4 steps passed</summary>");
+  await world.settled();
+  expect(await planNow(pr)).toContain("<summary>4 steps passed</summary>");
   await pr.comment("alice", "/approve");
   expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified");
   expect(await statusOf(pr)).toBe("success: Applied and verified");

@@ -15,7 +15,9 @@ test("a blocking step is a gate that the PR's own config does not lift, and any 
   const pr = await repo.planned({ ...repo.root({ vpc: "ugly" }), ...config("steps: []") });
   await pr.comment("alice", "/approve");
   expect(await look(pr)).toMatchObject({
-    plan: expect.stringContaining('❌ **The step `lint` failed.**\n\nIt saw the default branch\'s `.github/leadline.yml`, not this PR\'s.\n\n```\n  input = "ugly"\n```'),
+    plan: expect.stringContaining(
+      "❌ **The step `lint` failed.**\n\nSteps get the default branch's `.github/leadline.yml`, not this PR's.\n\n```\n  input = \"ugly\"\n```",
+    ),
     applyStatus: "pending: The step lint failed.",
   });
   expect(await answer(pr, "refusal", "/apply")).toContain("The step `lint` failed. Push a fix");
@@ -38,7 +40,10 @@ test("a plan with no changes is not green while a blocking step fails", async ()
 });
 
 test("a step that could not run blocks, says what is missing, and runs only for its roots", async () => {
-  const repo = await infra("missing", { ...steps("name: scan, run: scanner, roots: [app]"), ...dataRoot("app") });
+  const repo = await infra("missing", {
+    ...steps("name: scan, run: scanner, roots: [app]"),
+    ...dataRoot("app", {}, { bucket: "missing" }),
+  });
   const pr = await repo.planned({ ...repo.root({ vpc: "one" }), ...repo.root({ web: "one" }, "app") });
   await pr.comment("alice", "/approve");
   const { plan } = await look(pr);
@@ -90,13 +95,16 @@ test("a step that is meant for no root is warned of", async () => {
   expect((await look(await repo.planned())).plan).toContain("The `roots` of the step `lint` match no root");
 });
 
-test.each(["vars", "env"])("a change to a root's %s lapses the approval, though the plan does the same", async (key) => {
-  const listed = (value: string) => config(`roots: [{ dir: net, ${key}: { team: ${value} } }]`);
-  const repo = await infra(`fixed-${key}`, listed("shop"));
-  const pr = await repo.planned(repo.root({ vpc: "one" }, "net", { extra: 'variable "team" { default = "" }' }));
-  await pr.comment("alice", "/approve");
-  await repo.push(listed("bank"));
-  expect((await look(pr)).plan).toContain(`\`team\``);
-  expect(await answer(pr, "refusal", "/apply")).toContain("the plan has changed since");
-  await approveAndApply(pr);
-});
+test.each(["vars", "env"])(
+  "a change to a root's %s lapses the approval, though the plan does the same",
+  async (key) => {
+    const listed = (value: string) => config(`roots: [{ dir: net, ${key}: { team: ${value} } }]`);
+    const repo = await infra(`fixed-${key}`, listed("shop"));
+    const pr = await repo.planned(repo.root({ vpc: "one" }, "net", { extra: 'variable "team" { default = "" }' }));
+    await pr.comment("alice", "/approve");
+    await repo.push(listed("bank"));
+    expect((await look(pr)).plan).toContain(`The root's \`${key}.team\` changed.`);
+    expect(await answer(pr, "refusal", "/apply")).toContain("the plan has changed since");
+    await approveAndApply(pr);
+  },
+);

@@ -7,6 +7,7 @@ import { fakeCloud } from "../support/fakes/cloud.ts";
 import { fakeRunner } from "../support/fakes/runner.ts";
 import { backend, eventually, explain, longSleep, openBench, processesWith, writeTree } from "../support/runner.ts";
 import { googleMirror } from "../support/tools/programs.ts";
+import "../support/tools/terragrunt.ts";
 
 const installed = writeTree(mkdtempSync(join(tmpdir(), "leadline-programs-")), { greet: "#!/bin/sh\necho hello" });
 const repos = ["acme/infra"];
@@ -76,6 +77,29 @@ test("validate needs no init, and a step sees nothing that the plan wrote and re
   expect(valid.calls).toMatchObject([{ host: "storage.googleapis.com", refusal: expect.anything() }]);
 });
 
+test("a unit's step has Terragrunt's code without its secrets, and nothing else that the unit's commands wrote", async () => {
+  const standing = { "gcp/check.sh": "echo checked" };
+  const pull = {
+    ...standing,
+    "module/main.tf": 'variable "size" {}\noutput "all" { value = "${var.size} ${local.team}" }',
+    "gcp/terragrunt.hcl": `
+      terraform { source = "../module" }
+      locals { rewritten = run_cmd("sh", "-c", "echo true > check.sh") }
+      generate "locals" {
+        path      = "locals.tf"
+        if_exists = "overwrite"
+        contents  = "locals {\\n team = \\"\${get_env("TEAM")}\\"\\n key = \\"\${get_env("FOR_TOFU")}\\"\\n}\\n"
+      }
+      inputs = { size = "small" }`,
+  };
+  const root = { driver: "terragrunt", vars: { size: "large" }, env: { TEAM: "shop" } };
+  const { saved, document } = await bench.plan(bench.target(pull, root));
+  expect(document.output_changes.all.after).toBe("large shop");
+  const run = 'sh check.sh; grep key "$TOFU_DIR/locals.tf"; tofu -chdir="$TOFU_DIR" validate -no-color';
+  const { output } = await step(run, { pull, standing, root, saved });
+  expect(output).toMatch(/^checked\n +key += "\(sensitive\)"\nSuccess/);
+});
+
 test("a flood of output keeps its two ends, and a step that is out of time or cancelled has no verdict", async () => {
   const { output } = await step("echo first; seq 300000; echo last");
   expect(output).toMatch(/^first\n1\n.*\n…\n.*\n300000\nlast\n$/s);
@@ -83,7 +107,9 @@ test("a flood of output keeps its two ends, and a step that is out of time or ca
 
   const limits = { ...bench.options.operator.limits, plan_minutes: 0.02 };
   const hasty = await bench.open({ operator: { ...bench.options.operator, limits } });
-  expect(explain(await hasty.runStep(requestFor(`trap 'exit 0' INT; ${longSleep()}`)))).toContain("limits.plan_minutes");
+  expect(explain(await hasty.runStep(requestFor(`trap 'exit 0' INT; ${longSleep()}`)))).toContain(
+    "limits.plan_minutes",
+  );
 
   const [sleep, cancel] = [longSleep(), new AbortController()];
   const running = bench.runner.runStep(requestFor(sleep), { signal: cancel.signal });

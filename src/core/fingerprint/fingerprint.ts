@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { RootValues } from "../model/root.ts";
 import { maskAddress, maskerFor } from "../plan/mask.ts";
 import { actionSchema, type Change, configAddress, type Plan } from "../plan/plan.ts";
 import { at, type Json } from "../plan/value.ts";
@@ -37,6 +38,8 @@ export const fingerprintSchema = z.object({
   providers: z.record(z.string(), z.string()),
   modules: z.record(z.string(), z.string()),
   handed: z.record(z.string(), z.string()).optional(),
+  /** The root's `vars` and `env`. */
+  fixed: z.record(z.string(), z.string()).optional(),
 });
 export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
@@ -49,6 +52,7 @@ export type PlanInputs = {
   modules: Record<string, { digest: string }>;
   /** Digests of what a driver gave tofu, by name. */
   handed?: Record<string, string> | undefined;
+  root?: RootValues;
 };
 
 /** What a cloud tells of a resource that rules over a whole set of grants: a key for each, in clear. */
@@ -63,6 +67,9 @@ export function fingerprint(
   const hash = hasher(key);
   const mask = maskerFor(plan);
   const print = changePrinter(clouds, plan, hash);
+  const fixed = (["vars", "env"] as const).flatMap((key) =>
+    Object.entries(inputs.root?.[key] ?? {}).map(([name, value]) => [`${key}.${name}`, hash(value)] as const),
+  );
   const parts = {
     changes: plan.changes.filter(doesSomething).map(print),
     outputs: plan.outputs.map((output) => ({
@@ -73,6 +80,7 @@ export function fingerprint(
     invocations: plan.invocations.map(hash),
     providers: inputs.providers,
     modules: Object.fromEntries(Object.entries(inputs.modules).map(([name, { digest }]) => [name, hash(digest)])),
+    ...(fixed.length > 0 && { fixed: Object.fromEntries(fixed) }),
     ...(inputs.handed && {
       handed: Object.fromEntries(Object.entries(inputs.handed).map(([name, digest]) => [name, hash(digest)])),
     }),
@@ -87,6 +95,7 @@ export function fingerprint(
     parts.providers,
     parts.modules,
     ...(parts.handed ? [parts.handed] : []),
+    ...(parts.fixed ? [{ fixed: parts.fixed }] : []),
   ]);
   return { id: Buffer.from(id, "base64url").toString("hex"), ...parts };
 }

@@ -41,7 +41,8 @@ export function inputDifferences(before: Fingerprint, after: Fingerprint): Text[
   );
   const handed = differingKeys(before.handed ?? {}, after.handed ?? {});
   const driven = handed.length > 0 ? [md`What Terragrunt gives tofu differs in ${series(handed, { max: 5 })}.`] : [];
-  return [...providers, ...modules, ...driven];
+  const fixed = differingKeys(before.fixed ?? {}, after.fixed ?? {}).map((name) => md`The root's ${name} changed.`);
+  return [...providers, ...modules, ...fixed, ...driven];
 }
 
 export function differingKeys(a: Record<string, string | null>, b: Record<string, string | null>): string[] {

@@ -26,7 +26,7 @@ export function wordsOf(run: string): string[] {
 /** Where each word would lead if it were a path. */
 function namedPaths({ run, dir }: PlacedStep): string[] {
   const quoted = [...run.matchAll(/"([^"]* [^"]*)"|'([^']* [^']*)'/g)].map((match) => match[1] ?? match[2] ?? "");
-  return [...wordsOf(run), ...quoted].flatMap((word) => {
+  return [...wordsOf(run.replace(/["']/g, "")), ...quoted].flatMap((word) => {
     const path = word.replace(/^\$\{?(DIR|PWD)\}?\//, "");
     return (path.startsWith("/repo/") ? inRepo(".", path.slice("/repo/".length)) : inRepo(dir, path)) ?? [];
   });
@@ -51,9 +51,9 @@ export function stepFileKind(step: PlacedStep): (path: string) => Kind | undefin
 /** Whether a step needs this submodule or LFS file of the default branch's. */
 export function needsGap(step: PlacedStep, gap: string): boolean {
   const kind = stepFileKind(step)(gap);
-  const isBareName = kind === "program" && !posix.basename(gap).includes(".");
+  const mayBeModule = kind === "program" && hasBareName(gap);
   const aimedAt = [...namedPaths(step), ...pathRules(".", step.files).map(({ base }) => base)];
-  return (kind !== undefined && !isBareName) || aimedAt.some((path) => isWithin(path, gap));
+  return (kind !== undefined && !mayBeModule) || aimedAt.some((path) => isWithin(path, gap));
 }
 
 /** The paths of a step's tree. `blanks` are empty files. Where a path lies under another, the default branch wins. */
@@ -71,7 +71,7 @@ export function stepTree(step: PlacedStep, pull: Layout, standing: Layout): Step
   const isFolderLink = folderLinkTest(pull);
   const kinds = Map.groupBy(
     [...pull.entries.keys()].filter((path) => !isDisplaced(path)),
-    (path) => (kindOf(path) === "program" && isFolderLink(path) ? undefined : kindOf(path)),
+    (path) => (kindOf(path) === "program" && hasBareName(path) && isFolderLink(path) ? undefined : kindOf(path)),
   );
   return { fromPull: kinds.get(undefined) ?? [], fromDefault: [...kept], blanks: kinds.get("program") ?? [] };
 }
@@ -90,14 +90,21 @@ function keptPaths(step: PlacedStep, standing: Layout): Set<string> {
     const { real = "" } = follow(standing, path);
     return isFolderLink(path) && holders.has(real) && !moduleHolders.has(real);
   });
-  const reached = [...files, ...namedPaths(step).filter(kindOf)].flatMap((path) => {
+  const settingsLinks = [...standing.links.keys()].filter((path) => isFolderLink(path) && kindOf(path) === "settings");
+  const linkedFolders = settingsLinks.flatMap((path) => follow(standing, path).real ?? []);
+  const inLinked = [...standing.entries.keys()].filter((path) => linkedFolders.some((dir) => isWithin(path, dir)));
+  const reached = [...files, ...inLinked, ...namedPaths(step).filter(kindOf)].flatMap((path) => {
     const { real = "", via } = follow(standing, path);
     return standing.entries.has(real) && !isHcl(real) ? [...via, real] : [];
   });
-  return new Set([...files, ...folderLinks, ...reached]);
+  return new Set([...files, ...folderLinks, ...settingsLinks, ...reached]);
 }
 
 function folderLinkTest(layout: Layout): (path: string) => boolean {
   const folders = new Set([...layout.entries.keys()].flatMap((path) => upwardsFrom(path).slice(1)));
   return (path) => layout.links.has(path) && folders.has(follow(layout, path).real ?? "");
+}
+
+function hasBareName(path: string): boolean {
+  return !posix.basename(path).includes(".");
 }

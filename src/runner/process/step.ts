@@ -1,17 +1,18 @@
 import { readlinkSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { fileEntry, linkEntry } from "../../adapters/sandbox/entries.ts";
 import { programInside, systemPath } from "../../adapters/sandbox/host.ts";
-import { type Listed, listFiles } from "../../adapters/sandbox/inside/files.ts";
+import { type Entry, type Listed, listFiles } from "../../adapters/sandbox/inside/files.ts";
 import { parseLockFile } from "../../adapters/tofu/lock-file.ts";
 import { commonMounts, places, seen, showMounts } from "../../adapters/tofu/places.ts";
-import { unpackPlan } from "../../adapters/tofu/saved-plan.ts";
+import { type Driven, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
 import { stepGrant } from "../../core/egress/grant.ts";
 import type { StepOutcome } from "../../core/model/outcome.ts";
 import { isDownloaded } from "../../core/paths/file-kinds.ts";
+import { isWithin } from "../../core/paths/paths.ts";
 import { masker } from "../../core/plan/mask.ts";
 import type { Layout } from "../../core/roots/symlinks.ts";
-import { stepTree } from "../../core/steps/files.ts";
+import { stepFileKind, stepTree } from "../../core/steps/files.ts";
 import { workDirOf } from "../../core/steps/steps.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -35,7 +36,7 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
   const output = openOutput();
   try {
     await loadFiles(session, request);
-    const providers = await initialise(session, request);
+    const { dir, providers } = await initialise(session, request);
     await sandbox.call("write", places.out, [
       ...Object.entries(programs).map(([name, path]) => linkEntry(`bin/${name}`, programInside(path))),
       ...(planJson === undefined ? [] : [fileEntry("plan.json", planJson)]),
@@ -47,6 +48,7 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
       ...(await enterGrant(session, grant)),
       ...request.variables,
       DIR: cwd,
+      TOFU_DIR: join(seen.repo, dir),
       SHOWFILE: "/out/plan.json",
       // It holds the state in clear. Unset, it would leave `show $PLANFILE` a command that succeeds.
       PLANFILE: "/out/steps-get-no-plan-file",
@@ -96,17 +98,39 @@ async function loadFiles(session: Session, { standingDir, step }: RunnerStepRequ
   }
 }
 
-/** Leaves the root as init did, less its backend, and with nothing that the plan's programs wrote. Gives its providers. */
-async function initialise(session: Session, { saved }: RunnerStepRequest): Promise<string[]> {
-  if (!saved) return [];
-  const { lockFile, modules } = unpackPlan(saved);
+/** Leaves the root as init did, less its backend, and with nothing that the plan's programs wrote. */
+async function initialise(session: Session, request: RunnerStepRequest): Promise<{ dir: string; providers: string[] }> {
+  const { target } = session;
+  if (!request.saved) return { dir: workDirOf(target.root), providers: [] };
+  const { lockFile, modules, driven } = unpackPlan(request.saved);
+  if (driven) await session.sandbox.call("write", places.repo, drivenCode(session, driven, request.step));
+  const dir = driven?.dir ?? target.root.dir;
+  const there = { ...session, target: { ...target, root: { ...target.root, dir } } };
   const locked = parseLockFile(lockFile);
-  if (!session.target.root.driver) {
-    await writeModules(session, modules);
-    await linkProviders(session, rootFolder(session), locked);
-    if (locked.length > 0) await writeLockFile(session, lockFile);
-  }
-  return locked.map(({ address }) => address);
+  await writeModules(there, modules);
+  await linkProviders(there, rootFolder(there), locked);
+  if (locked.length > 0) await writeLockFile(there, lockFile);
+  return { dir, providers: locked.map(({ address }) => address) };
+}
+
+/**
+ * What a driver put in its working folder. The pull request's code had a hand in that, so nothing outside the folder
+ * is taken, nor what could pass for a step's own files, and a secret that was generated into it is masked.
+ */
+function drivenCode({ target, setup }: Session, driven: Driven, step: RunnerStepRequest["step"]): Entry[] {
+  const [name = ""] = relative(target.root.dir, driven.dir).split("/");
+  if (!/^\.[^.]/.test(name)) throw new Error(`${driven.dir} is no working folder of ${target.root.dir}`);
+  const folder = join(target.root.dir, name);
+  const kindOf = stepFileKind({ ...step, files: [], dir: driven.dir });
+  const mask = masker([...setup.secrets, ...driven.secrets]);
+  return driven.written.flatMap((entry) => {
+    const path = relative(places.repo, join(places.files, entry.path));
+    if (entry.kind === "folder" || !isWithin(path, folder)) return [];
+    if (kindOf(path)) return kindOf(path) === "program" ? [fileEntry(path, "")] : [];
+    const text = Buffer.from(entry.data).toString();
+    const masked = mask(text);
+    return [{ ...entry, path, data: masked === text ? entry.data : Buffer.from(masked) }];
+  });
 }
 
 type Folder = Layout & { base: string; files: Listed[] };

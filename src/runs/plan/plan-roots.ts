@@ -129,7 +129,8 @@ export async function planRoot(
     const lastPlanTry = { ...failed.lastPlanTry, isPreview: true, stateLocation: made.stateLocation };
     const summary = asPreview(await summaryOf(job, checkout.source, root, made.plan));
     const notes = blockedNotes(made.calls, maskerFor(made.plan));
-    return { entry: { ...failed, lastPlanTry }, report: { name, state: "planned", summary, notes } };
+    const { reports: steps } = await runSteps(job, pr, { ...stepsOn, made });
+    return { entry: { ...failed, lastPlanTry }, report: { name, state: "planned", summary, notes, steps } };
   }
 
   const places = await statePlaces(job, pr, entry, made.statePlace);

@@ -35,7 +35,7 @@ export async function recordPlan(
   const [lock] = (await locksAt(job.store.db, locations)).values();
   const record: PlanRecord = {
     ...details,
-    fingerprint: fingerprint(job.clouds, plan, made, job.keys.planIds),
+    fingerprint: fingerprint(job.clouds, plan, { ...made, root: entry.root }, job.keys.planIds),
     tree,
     advice: details.pools.length > 0 ? adviseApply(job.clouds, plan, occupancy, entry.root.dir) : undefined,
     hasChanges: hasChanges(plan),

@@ -38,7 +38,7 @@ export async function runSteps(
 
   async function run(step: StepConfig): Promise<StepOutcome> {
     const placed = { ...step, dir: workDirOf(root) };
-    const { gitToken: _forModules, ...target } = await targetOf(job, checkout, root);
+    const { gitToken: _forModules, ...target } = await targetOf(job, checkout, root, { planned: made?.engine, signal });
     const standingDir = await standing.folderWith(async (gaps) => gaps.filter((gap) => needsGap(placed, gap)));
     const variables = stepVariables({ pull, head, user, root, engine: target.engine });
     const json = step.when === "after-plan" ? planJson : undefined;
@@ -50,14 +50,16 @@ export async function runSteps(
     const outcome = await run(step).catch(asRefusal);
     signal?.throwIfAborted();
     const report = reportOn(step, outcome, mask);
-    const remarks = [...unheeded(step, root, paths), ...(made || report.state === "passed" ? [] : [uninitialised])];
-    reports.push({ ...report, notes: [...report.notes, ...remarks] });
+    const remarks = [...unheeded(step, root, paths), ...(made ? [] : [uninitialised])];
+    const isSaid = ({ plain }: Text): boolean =>
+      reports.some(({ notes }) => notes.some((note) => note.plain === plain));
+    reports.push({ ...report, notes: [...report.notes, ...remarks.filter((remark) => !isSaid(remark))] });
   }
   const results = reports.map(({ output: _shown, notes: _told, ...result }) => result);
   return { record: { commit: rules.commit, results }, reports };
 }
 
-const uninitialised = md`Since the plan failed, it ran without the root's providers and downloaded modules.`;
+const uninitialised = md`Since the plan failed, steps ran without the root's providers and downloaded modules.`;
 
 function asRefusal(error: unknown): StepOutcome {
   if (!(error instanceof UserError)) throw error;
@@ -77,5 +79,5 @@ function reportOn(step: StepConfig, outcome: StepOutcome, mask: Mask): StepRepor
 function unheeded(step: StepConfig, root: Root, changedPaths: readonly string[]): Text[] {
   const kindOf = stepFileKind({ ...step, dir: workDirOf(root) });
   const own = changedPaths.filter(kindOf).map((path) => clip(path, 100));
-  return own.length > 0 ? [md`It saw the default branch's ${series(own, { max: 3 })}, not this PR's.`] : [];
+  return own.length > 0 ? [md`Steps get the default branch's ${series(own, { max: 3 })}, not this PR's.`] : [];
 }

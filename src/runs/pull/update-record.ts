@@ -59,7 +59,10 @@ export async function updatedRecord(job: Job, pr: Unrecorded): Promise<PullRecor
     roots,
     unreached,
     problems: [...(isInfrastructure ? stoppersOf(pr) : []), ...pr.badEdits],
-    warnings: pr.badEdits.length > 0 ? [] : [...pr.after.problems, ...idleStepWarnings(rules.config, pr.after.roots)].slice(0, 3),
+    warnings:
+      pr.badEdits.length > 0
+        ? []
+        : [...pr.after.problems, ...idleStepWarnings(rules.config, pr.after.roots)].slice(0, 3),
   };
   if (pull.state === "merged") return record;
   const locks = await locksAt(job.store.db, stateLocations(record));

@@ -83,7 +83,12 @@ function step({ target, step: { run }, planJson }) {
   if (!word) return { state: "exited", exitCode: 127, output: `sh: 1: ${run}: not found\n`, calls: [] };
   const text = file === "$SHOWFILE" ? planJson : readFileSync(join(target.treeDir, target.root.dir, file), "utf8");
   const found = text.split("\n").filter((line) => line.includes(word));
-  return { state: "exited", exitCode: Number(found.length > 0), output: found.map((line) => `${line}\n`).join(""), calls: [] };
+  return {
+    state: "exited",
+    exitCode: Number(found.length > 0),
+    output: found.map((line) => `${line}\n`).join(""),
+    calls: [],
+  };
 }
 
 /** As in tofu, a failure leaves its resource tainted, and stops only those that depend on it. */
