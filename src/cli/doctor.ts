@@ -19,13 +19,14 @@ Usage: leadline doctor [--repo DIR | OWNER/NAME] [--format json]
 Checks an installation: the App's key, permissions and events, git, the sandbox and its engines, the store, and
 each binding's cloud access. It reads the same variables as \`leadline serve\`, changes nothing, and can run beside it.
 
-With a repository, it also checks its config, OWNERS, roots and engines, lists what carries over from Atlantis, and
-tells which roles and APIs its resources need, which AWS roles its binding must list, and which authoritative IAM
-must list leadline's identities. That needs no App and no credentials.
+With a repository, it also checks its config, OWNERS, roots, engines and programs. It lists what carries over from
+Atlantis and prints the leadline.yml that would do the same. It tells which roles and APIs the resources need, which
+AWS roles the binding must list, and which authoritative IAM must list leadline's identities. That needs no App and
+no credentials.
 
   --repo DIR       A working tree (default: the current directory, if it holds infrastructure)
   OWNER/NAME       A repository's default branch, fetched as the App
-  --format FORMAT  text, or json for {ok, checks: [{part, check, state, message, items, fix}]}
+  --format FORMAT  text, or json for {ok, checks: [{part, check, state, message, items, fix, listing?}]}
 
 Exits with 0 if nothing failed, with or without warnings, and with 1 if something did.
 `;
@@ -76,13 +77,14 @@ function readSettings(env: Environment): { github: Forge | undefined; faults: Di
 
 function asJson(report: Report): object[] {
   return Object.entries(report).flatMap(([part, found]) =>
-    found.map(({ topic, state, text, items, fix }) => ({
+    found.map(({ topic, state, text, items, fix, listing }) => ({
       part,
       check: topic,
       state,
       message: text.plain,
       items: items.map(({ plain }) => plain),
       fix: fix?.plain ?? null,
+      listing,
     })),
   );
 }
@@ -100,7 +102,7 @@ function asText(report: Report, subject: Examination["subject"]): string {
   ].join("\n\n");
 }
 
-function asLines({ topic, state, text, items, fix }: Diagnosis): string[] {
+function asLines({ topic, state, text, items, fix, listing }: Diagnosis): string[] {
   const below = [
     ...items.map(({ plain }) => `- ${plain}`),
     ...(fix?.plain ? [`${state === "skipped" ? "Next" : "Fix"}: ${fix.plain}`] : []),
@@ -110,7 +112,8 @@ function asLines({ topic, state, text, items, fix }: Diagnosis): string[] {
     .flatMap((part) => part.split("\n"))
     .flatMap((line) => wrapped(line, width));
   const head = `  ${styleText(colours[state], state.padEnd(8))} ${topic.padEnd(12)}`;
-  return [`${head}${first}`, ...rest.map((line) => `${" ".repeat(indent)}${line}`)];
+  const copied = listing === undefined ? [] : ["", ...listing.split("\n").map(visible)];
+  return [`${head}${first}`, ...rest.map((line) => `${" ".repeat(indent)}${line}`), ...copied];
 }
 
 /** Code stays on one line, so that it can be copied. */

@@ -21,6 +21,7 @@ import { decode } from "../core/text/decode.ts";
 import { md, series } from "../core/text/text.ts";
 import type { CloudDoctor } from "../ports/cloud.ts";
 import type { Forge, ForgeRepo } from "../ports/forge.ts";
+import { examineMove } from "./atlantis.ts";
 import { judgeConfig, judgeEngines, judgeOwners, judgeRoots } from "./judge/repository.ts";
 import { examineOwnerAccess } from "./owner-access.ts";
 import { examineUpdaters } from "./updaters.ts";
@@ -63,6 +64,7 @@ export async function examineRepository({ tree, name }: Examined, installation: 
     ...(await examineDrift(config, repo)),
     ...(read ? await examineUpdaters(tree, read) : []),
     ...(await examineAccess(name, discovery, sources, installation)),
+    ...(await examineMove(tree, config, discovery)),
   ];
 }
 

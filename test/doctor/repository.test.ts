@@ -200,6 +200,7 @@ projects: [{dir: gcp, name: ci}, {dir: gcp, name: odd, workspace: odd, workflow:
     expect.stringMatching(/^warning atlantis .*`automerge` has no effect/),
     expect.stringMatching(/^failed atlantis .*`server-side`/),
     expect.stringMatching(/^ok roots 2 roots/),
+    expect.stringMatching(/^ok atlantis In `.github\/leadline.yml`, this would do the same/),
   ]);
 });
 

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { EnginePin, Root } from "../model/root.ts";
 import { isWithin } from "../paths/paths.ts";
 import type { Text } from "../text/text.ts";
+import type { Terms } from "./atlantis/terms.ts";
 import { repoSchema } from "./repo-schema.ts";
 
 /** A repository's settings, spelled as in .github/leadline.yml, with every default filled in. */
@@ -15,7 +16,7 @@ export type RepoConfig = Omit<z.output<typeof repoSchema>, "roots"> & {
   atlantis?: AtlantisNotes;
 };
 
-export type AtlantisNotes = { carried: Text[]; dropped: Text[]; refused: Text[] };
+export type AtlantisNotes = { carried: Text[]; dropped: Text[]; assumed: Text[]; refused: Text[] };
 
 /** A root as a config file lists it. In Atlantis's file `dir` may be a glob. */
 export type ListedRoot = Omit<Root, "name"> & {
@@ -33,6 +34,7 @@ export type ListedRoot = Omit<Root, "name"> & {
   orderGroup?: number;
   /** A Go regular expression for the base branches on which this root exists. */
   branch?: string;
+  terms?: Terms;
 };
 
 export const defaultConfig: RepoConfig = { ...repoSchema.parse({}), files: [], roots: [], findsRoots: true };

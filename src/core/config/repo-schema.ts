@@ -29,7 +29,7 @@ const fixedValue = z.union([argument, z.number(), z.boolean()], {
   error: "must be one value. Put a list or a map in quotes, as a shell would need",
 });
 
-const variableName = z.string().regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, "is not a name that a variable can have");
+export const variableName = z.string().regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, "is not a name that a variable can have");
 
 const root = z.strictObject({
   dir: repoPath.describe("The directory that tofu runs in, from the top of the repository."),

@@ -9,6 +9,8 @@ export type Diagnosis = {
   text: Text;
   items: Text[];
   fix?: Text;
+  /** A file to copy. */
+  listing?: string;
 };
 
 export function ok(topic: string, text: Text, items: Text[] = []): Diagnosis {

@@ -1,3 +1,4 @@
+import { settleTerms } from "../config/atlantis/terms.ts";
 import type { ListedRoot, RepoConfig } from "../config/repo-config.ts";
 import type { Root } from "../model/root.ts";
 import { nearest } from "../text/nearest.ts";
@@ -31,8 +32,8 @@ export function locateRoots(survey: Survey, config: RepoConfig): Located[] {
   );
 
   return named([...listed, ...found])
+    .map((root) => (config.atlantis ? underAtlantis(snapshot, root) : root))
     .map((root) => ({ ...root, isPresent: root.unit !== undefined || isPresent(snapshot, root) }))
-    .map((root) => (config.atlantis && !root.unit ? withWorkspaceVars(snapshot, root) : root))
     .sort((a, b) => Number(a.dir > b.dir) - Number(a.dir < b.dir));
 }
 
@@ -93,10 +94,7 @@ function named(roots: readonly WithUnit[]): (WithUnit & Root)[] {
   });
 }
 
-/** Atlantis passes this file last, if it exists. */
-function withWorkspaceVars(snapshot: Snapshot, root: Located): Located {
-  const file = `env/${root.workspace}.tfvars`;
-  const exists = snapshot.entries.has(follow(snapshot, childOf(root.dir, file)).real ?? "");
-  const varsAt = root.varsAt ?? (exists ? root.varFiles.length : undefined);
-  return { ...root, varsAt, varFiles: exists ? [...root.varFiles, file] : root.varFiles, watch: [file, ...root.watch] };
+function underAtlantis<Listed extends WithUnit>(snapshot: Snapshot, root: Listed): Listed {
+  const has = (file: string): boolean => snapshot.entries.has(follow(snapshot, childOf(root.dir, file)).real ?? "");
+  return settleTerms(root, { isUnit: root.unit !== undefined, has });
 }

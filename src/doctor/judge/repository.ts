@@ -29,6 +29,10 @@ export function judgeConfig({ files, atlantis, roots }: RepoConfig, atlantisFile
     const fix = md`Make sure that nobody relies on it.`;
     found.push(warning("atlantis", md`This does not carry over:`, fix, atlantis.dropped));
   }
+  if (atlantis?.assumed.length) {
+    const fix = md`Check that in the server's config. If it does more, copy the workflow into ${atlantisFile ?? ""}.`;
+    found.push(warning("atlantis", md`This cannot be seen from here:`, fix, atlantis.assumed));
+  }
   if (atlantis?.refused.length) {
     const fix = md`Change their workflows, or apply them by hand and ${"/waive"} them.`;
     found.push(failed("atlantis", md`These projects are refused:`, fix, atlantis.refused));

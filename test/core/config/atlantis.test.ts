@@ -90,12 +90,11 @@ test.each([
 test.each([
   { workflow: "{plan: {steps: [init, {run: make}, plan]}}", want: "its `run` step" },
   { workflow: "{apply: {steps: [apply, {run: {command: notify}}]}}", want: "its `run` step" },
-  { workflow: "{plan: {steps: [{env: {name: TF_VAR_x, value: y}}, init, plan]}}", want: "its `env` step" },
+  { workflow: "{plan: {steps: [{multienv: ./vars.sh}, init, plan]}}", want: "its `multienv` step" },
   { workflow: "{apply: {steps: []}}", want: "its `apply` stage, which does not have exactly one `apply` step" },
   { workflow: planning("[-target, x.y]"), want: "the argument `-target` to `plan`." },
   { workflow: planning("[-refresh=false]"), want: "the argument `-refresh=false` to `plan`" },
-  { workflow: planning("[-var=password=hunter2]"), want: "the argument `-var=password` to `plan`" },
-  { workflow: planning("[-var-file=$HOME/x]"), want: "a shell to work out `-var-file=$HOME/x`" },
+  { workflow: planning("[-var-file=$HOME/x]"), want: "a shell to work out `$HOME/x`" },
   { workflow: planning("[-var-file=$(ls)]"), want: "a shell to work out" },
   { workflow: planning("[-var-file=/etc/x]"), want: "the file `/etc/x` from outside the repository" },
 ])("refuses by name a project that needs $want", async ({ workflow, want }) => {
@@ -134,6 +133,6 @@ test("notes what carries over, what has no effect and what is refused", async ()
   const { atlantis } = await readRepoConfig(memoryTree({ "atlantis.yaml": yaml }));
   const plain = (texts) => texts.map((text) => text.plain);
   expect(plain(atlantis.carried)).toEqual(["Planned as roots: 1 project.", "Workspaces: 1 project."]);
-  expect(plain(atlantis.dropped)).toEqual(["`automerge` has no effect: leadline merges nothing."]);
+  expect(plain(atlantis.dropped)).toEqual(["`automerge` has no effect: set it in `.github/leadline.yml`."]);
   expect(plain(atlantis.refused)).toEqual([expect.stringContaining("The project `b`")]);
 });

@@ -1,84 +1,113 @@
-import type { EnginePin } from "../../model/root.ts";
-import { md, series, type Text } from "../../text/text.ts";
+import { md } from "../../text/text.ts";
+import { UserError } from "../../text/user-error.ts";
 import { rejectRepeats } from "../listed-roots.ts";
 import type { ListedRoot, RepoConfig } from "../repo-config.ts";
+import type { StepConfig } from "../repo-schema.ts";
 import { placeOf, validate } from "../yaml.ts";
 import { readYaml } from "../yaml-document.ts";
 import { notesOn } from "./notes.ts";
-import { type AtlantisFile, atlantisSchema, type Project } from "./schema.ts";
-import { type Translation, translateWorkflow } from "./workflow.ts";
+import { type Meaning, meaningOf } from "./project.ts";
+import { type AtlantisFile, atlantisSchema, type Project, type Workflow } from "./schema.ts";
+
+/** A workflow is read again for each project that names it. */
+const maxWorkflowText = 5_000_000;
 
 /** `settings` with the roots of an atlantis.yaml. */
 export function parseAtlantisFile(bytes: Uint8Array, file: string, settings: RepoConfig): RepoConfig {
   const document = readYaml(bytes, { file, isVerbatim: true });
   const atlantis = validate(document, atlantisSchema);
 
-  const roots = atlantis.projects.map((project, index): ListedRoot => {
-    const { varFiles, backendConfig, needs } = translate(project, atlantis);
-    const line = document.lineOf(["projects", index]);
-    const refusal = needs.length > 0 ? refusalOf(project, needs, md`${file} line ${line}`) : undefined;
-    return {
+  let workflowText = 0;
+  const projects = atlantis.projects.map((project, index) => {
+    const workflow = workflowOf(project, atlantis);
+    workflowText += sizeOf([workflow?.plan, workflow?.apply]);
+    if (workflowText > maxWorkflowText) {
+      const reason = md`Counted once for each project, the workflows in ${file} have over ${maxWorkflowText} characters.`;
+      throw new UserError(reason, { next: md`Shorten them.` });
+    }
+    const { steps = [], ...meaning } = meaningOf(project, workflow, {
+      file,
+      line: document.lineOf(["projects", index]),
+    });
+    const root: ListedRoot = {
       dir: project.dir,
       name: project.name,
       workspace: project.workspace,
-      varFiles,
-      backendConfig,
+      varFiles: [],
+      backendConfig: [],
+      ...meaning,
       after: project.depends_on,
       orderGroup: Number(project.execution_order_group ?? 0),
       isOptIn: false,
-      // What a refused project reads cannot be told from its HCL, so Atlantis's own default stands.
-      watch: project.autoplan.when_modified?.map(relativeGlob) ?? (refusal ? defaultWhenModified : []),
+      watch: project.autoplan.when_modified?.map(relativeGlob) ?? [],
       autoplan: project.autoplan.enabled,
       branch: project.branch?.slice(1, -1),
-      pin: pinOf(project, file),
-      refusal,
       place: placeOf(document, ["projects", index]),
       afterPlace: placeOf(document, ["projects", index, "depends_on"]),
     };
+    return { root, steps };
   });
+  const roots = projects.map(({ root }) => root);
   // Atlantis lets projects for different branches share a name.
   for (const sameBranch of Map.groupBy(roots, ({ branch }) => branch).values()) rejectRepeats(sameBranch);
 
+  const steps = stepsOf(projects, settings.steps);
   const { mode, ignore_paths } = atlantis.autodiscover;
   return {
     ...settings,
     files: [...settings.files, file],
     roots,
+    steps: [...settings.steps, ...steps],
     findsRoots: mode === "enabled" || (mode === "auto" && roots.length === 0),
     ignore: [...settings.ignore, ...ignore_paths],
-    atlantis: notesOn(atlantis, roots),
+    atlantis: notesOn(atlantis, roots, steps),
   };
 }
 
-const defaultWhenModified = ["**/*.tf*", "**/*.tofu", "**/*.tofu.json", "**/terragrunt.hcl", "**/.terraform.lock.hcl"];
-
-function translate(project: Project, { workflows }: AtlantisFile): Translation {
-  const name = project.workflow;
-  const workflow = name !== undefined && Object.hasOwn(workflows, name) ? workflows[name] : undefined;
-  if (workflow) return translateWorkflow(workflow, project);
-  const isBuiltIn = name === undefined || name === "default";
-  return {
-    varFiles: [],
-    backendConfig: [],
-    needs: isBuiltIn ? [] : [md`a definition that only the Atlantis server has`],
-  };
+function workflowOf({ workflow: name }: Project, { workflows }: AtlantisFile): Workflow | undefined {
+  return name !== undefined && Object.hasOwn(workflows, name) ? workflows[name] : undefined;
 }
 
-function refusalOf({ name, dir, workflow = "" }: Project, needs: readonly Text[], place: Text): Text {
-  const distinct = [...new Map(needs.map((need) => [need.plain, need])).values()];
-  const reason = md`The project ${name ?? dir} (${place}) is refused: its workflow ${workflow} needs ${series(distinct, { max: 4 })}.`;
-  return md`${reason} leadline runs only ${"init"}, ${"plan"} and ${"apply"}, with ${"-var-file"} and ${"-backend-config"}. Write the workflow in that file with only those, or handle the project by hand and ${"/waive"} it.`;
+function sizeOf(value: unknown): number {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length + 1 : 1;
+  return Object.values(value).reduce((sum: number, each) => sum + sizeOf(each), 1);
+}
+
+/** One step for each distinct check, under a name that is not taken. */
+function stepsOf(
+  projects: readonly { root: ListedRoot; steps: NonNullable<Meaning["steps"]> }[],
+  own: readonly StepConfig[],
+): StepConfig[] {
+  const selectorOf = selectors(projects.map(({ root }) => root));
+  const uses = projects.flatMap(({ root, steps }) => steps.map((step) => ({ step, selector: selectorOf(root) })));
+  const taken = new Set(own.map(({ name }) => name));
+  const counts = new Map<string, number>();
+  return [...Map.groupBy(uses, ({ step }) => JSON.stringify(step)).values()].flatMap((alike) => {
+    const step = alike[0]?.step;
+    if (!step) return [];
+    let [name, count] = [step.name, counts.get(step.name) ?? 1];
+    while (taken.has(name)) name = `${step.name}-${++count}`;
+    taken.add(name);
+    counts.set(step.name, count);
+    return [{ ...step, name, roots: [...new Set(alike.map(({ selector }) => selector))], files: [] }];
+  });
+}
+
+/** A root's name where that is sure, and otherwise its directory, which can only make a step run for more. */
+function selectors(roots: readonly ListedRoot[]): (root: ListedRoot) => string {
+  const isPattern = ({ dir }: ListedRoot): boolean => /[*?[{]/.test(dir);
+  const nameOf = ({ name, dir, workspace }: ListedRoot): string => name ?? `${dir}:${workspace}`;
+  const byName = Map.groupBy(roots, nameOf);
+  const byDir = Map.groupBy(roots, ({ dir }) => dir);
+  const hasPatterns = roots.some(isPattern);
+  return (root) => {
+    const isShared = byDir.get(root.dir)?.some((other) => other !== root && other.branch === root.branch);
+    const isNamed = root.name !== undefined || (isShared && !hasPatterns);
+    return isNamed && !isPattern(root) && byName.get(nameOf(root))?.length === 1 ? nameOf(root) : root.dir;
+  };
 }
 
 /** Atlantis joins each pattern to the project's directory, even one that starts with a slash. */
 function relativeGlob(glob: string): string {
   return glob.trim().replace(/^(!?)\/+/, "$1");
-}
-
-function pinOf(
-  { terraform_distribution: distribution, terraform_version: version }: Project,
-  file: string,
-): EnginePin | undefined {
-  if (!distribution && !version) return undefined;
-  return { file, version, kind: distribution === "opentofu" ? "tofu" : distribution };
 }

@@ -1,37 +1,60 @@
-import { parse } from "shell-quote";
 import { z } from "zod";
-import { inRepo } from "../../paths/paths.ts";
+import { type RootValues, valuesOf } from "../../model/root.ts";
 import { md, type Text } from "../../text/text.ts";
+import { UserError } from "../../text/user-error.ts";
+import { type StepConfig, workspaceName } from "../repo-schema.ts";
+import { exportLines } from "./environment.ts";
+import { engineNamed } from "./invocation.ts";
+import { takeRunStep } from "./run-step.ts";
 import type { Project, Workflow } from "./schema.ts";
+import { spelled } from "./shell.ts";
+import { type Call, type Stage, takeBuiltIn, takeEnvStep } from "./stage.ts";
 
-/** `needs` is what the workflow does that leadline would not, each to follow the word "needs". */
-export type Translation = { varFiles: string[]; backendConfig: string[]; needs: Text[] };
+/** A workflow in leadline's terms. */
+export type Translation = {
+  settings: RootValues & { workspace: string; varFiles: string[]; backendConfig: string[] };
+  /** What makes the plan: Atlantis's own step, or a command that is written out. */
+  planner: "built-in" | "engine" | "terragrunt";
+  engine?: { kind?: "tofu" | "terraform"; version?: string };
+  upgrades: boolean;
+  steps: Pick<StepConfig, "name" | "run" | "when" | "blocks">[];
+};
+
+/** What a workflow does that leadline would not, to follow the word "needs", and what to do about it. */
+export type Need = { reason: Text; next: Text };
 
 const usualSteps = { plan: ["init", "plan"], apply: ["apply"] };
 
 const stepWithArguments = z.strictObject({ extra_args: z.array(z.string()).default([]) }).prefault({});
 
-/** Arguments that change how tofu talks or waits, and never what it plans. */
-const harmless =
-  /^(no-color|compact-warnings|concise|reconfigure|auto-approve|input=false|lock=\w+|lock-timeout=\w+|parallelism=\d+|lockfile=readonly|upgrade=false|(refresh|get|backend)(=true)?)$/;
-
-const takesValue = ["var-file", "backend-config", "lock-timeout", "parallelism", "lockfile"];
-
-export function translateWorkflow(workflow: Workflow, project: Project): Translation {
-  const result: Translation = { varFiles: [], backendConfig: [], needs: [] };
-  for (const stage of ["plan", "apply"] as const) {
-    const steps = (workflow[stage]?.steps ?? usualSteps[stage]).flatMap(entriesOf);
-    for (const [name, body] of steps) {
-      const step = stepWithArguments.safeParse(body);
-      if (name === "show" && step.success) continue;
-      if (!step.success || (name !== "init" && name !== stage)) result.needs.push(md`its ${name} step`);
-      else addArguments(result, name, step.data.extra_args, project);
+export function translateWorkflow(workflow: Workflow, project: Project): Translation | { needs: Need[] } {
+  const needs: Need[] = [];
+  const attempt = <Result>(work: () => Result): Result | undefined => {
+    try {
+      return work();
+    } catch (error) {
+      if (error instanceof UserError) return void needs.push(error);
+      throw error;
     }
-    if (result.needs.length === 0 && steps.filter(([name]) => name === stage).length !== 1) {
-      result.needs.push(md`its ${stage} stage, which does not have exactly one ${stage} step`);
-    }
-  }
-  return { ...result, backendConfig: [...new Set(result.backendConfig.toReversed())].toReversed() };
+  };
+  const read = (name: Stage["name"], { selected, planFile }: Pick<Stage, "selected" | "planFile">): Stage => {
+    const stage = {
+      name,
+      project,
+      selected,
+      planFile,
+      settings: [],
+      jsonFiles: new Set<string>(),
+      calls: [],
+      checks: [],
+    };
+    const steps = (workflow[name]?.steps ?? usualSteps[name]).flatMap(entriesOf);
+    for (const [kind, body] of steps) attempt(() => takeStep(stage, kind, body));
+    return stage;
+  };
+  const planning = read("plan", { selected: "default" });
+  const applying = read("apply", planning);
+  return (needs.length === 0 && attempt(() => translation(planning, applying))) || { needs };
 }
 
 function entriesOf(step: unknown): [name: string, body: unknown][] {
@@ -39,45 +62,91 @@ function entriesOf(step: unknown): [name: string, body: unknown][] {
   return typeof step === "object" && step !== null ? Object.entries(step) : [];
 }
 
-function addArguments(result: Translation, step: string, extraArgs: readonly string[], project: Project): void {
-  const words = shellWords(extraArgs.join(" "), project);
-  if (!words) {
-    result.needs.push(md`a shell to work out ${extraArgs.join(" ").slice(0, 200)}`);
-    return;
-  }
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    const bare = word.replace(/^--?/, "");
-    const argument = takesValue.includes(bare) ? `${bare}=${words.shift() ?? ""}` : bare;
-    const [, flag, value = ""] = /^(var-file|backend-config)=(.+)$/s.exec(argument) ?? [];
-    const isSetting = flag === "backend-config" && value.includes("=");
-
-    if (flag && !isSetting && inRepo(project.dir, value) === undefined) {
-      result.needs.push(md`the file ${value} from outside the repository`);
-    } else if (flag === "backend-config") {
-      result.backendConfig.push(value);
-    } else if (flag === "var-file") {
-      // To `init` it changes nothing, and a saved plan already holds its variables.
-      if (step === "plan") result.varFiles.push(value);
-    } else if (!harmless.test(argument)) {
-      result.needs.push(md`the argument ${word.split("=").slice(0, 2).join("=")} to ${step}`);
-      if (!word.includes("=") && !words[0]?.startsWith("-")) words.shift();
-    }
-  }
+function takeStep(stage: Stage, kind: string, body: unknown): void {
+  if (kind === "run") return takeRunStep(stage, body);
+  if (kind === "env") return takeEnvStep(stage, body);
+  const step = stepWithArguments.safeParse(body).data;
+  if (step && kind === "show") return;
+  if (step && (kind === "init" || kind === stage.name)) return takeBuiltIn(stage, kind, step.extra_args);
+  const next = kind === "multienv" ? md`Use ${"env"} steps, or have the operator bind secrets.` : md`Remove the step.`;
+  throw new UserError(md`its ${kind} step`, { next });
 }
 
-/** Atlantis expands variables in arguments. Undefined if that takes more than the project's own few. */
-function shellWords(line: string, { dir, name = "", workspace }: Project): string[] | undefined {
-  const known = new Map([
-    ["WORKSPACE", workspace],
-    ["PROJECT_NAME", name],
-    ["DIR", "."],
-  ]);
-  if (!/[*?[{]/.test(dir)) known.set("REPO_REL_DIR", dir);
-  if (/`|\$\(/.test(line)) return undefined;
-  try {
-    const words = parse(line, (variable) => known.get(variable) ?? { variable });
-    return words.every((word) => typeof word === "string") ? words : undefined;
-  } catch {
-    return undefined;
+function translation(planning: Stage, applying: Stage): Translation {
+  const [plan, apply] = [onlyCall(planning), onlyCall(applying)];
+  if (plan.planFile === undefined || plan.planFile !== apply.planFile) {
+    throw new UserError(md`an ${"apply"} of something other than the saved plan`, {
+      next: md`Plan with ${"-out $PLANFILE"}, and apply ${"$PLANFILE"}.`,
+    });
   }
+  for (const call of planning.calls) rejectUnlike(call, plan, [...call.env.keys(), ...plan.env.keys()]);
+  // Each stage starts with no variables, and leadline applies with those that it planned with.
+  for (const call of applying.calls) rejectUnlike(call, plan, [...call.env.keys()]);
+  if (
+    !workspaceName.safeParse(plan.workspace).success ||
+    ![plan.workspace, planning.selected].includes(apply.workspace)
+  ) {
+    throw new UserError(md`the workspace ${apply.workspace}`, { next: md`Plan and apply in one valid workspace.` });
+  }
+  const engine = plan.engine === undefined ? {} : engineNamed(plan.engine);
+  if (!engine) {
+    throw new UserError(md`Terragrunt to run ${spelled(plan.engine ?? "")}`, { next: md`Name tofu or terraform.` });
+  }
+
+  const calls = [...planning.calls, ...applying.calls];
+  const backendConfig = calls.flatMap((call) => call.backendConfig);
+  const varsAt = plan.varsAt === plan.varFiles.length ? undefined : plan.varsAt;
+  const written = plan.isTerragrunt ? "terragrunt" : "engine";
+  return {
+    settings: {
+      workspace: plan.workspace,
+      varFiles: plan.varFiles,
+      backendConfig: [...new Set(backendConfig.toReversed())].toReversed(),
+      ...valuesOf({ vars: Object.fromEntries(plan.vars), varsAt, env: Object.fromEntries(plan.env) }),
+    },
+    planner: plan.isBuiltIn ? "built-in" : written,
+    engine,
+    upgrades: calls.some(({ upgrades }) => upgrades),
+    steps: stepsOf(planning, plan),
+  };
+}
+
+function onlyCall({ name, calls }: Stage): Call {
+  const [call, second] = calls.filter(({ verb }) => verb === name);
+  if (call && !second) return call;
+  throw new UserError(md`its ${name} stage, which does not have exactly one ${name} step`, { next: md`Give it one.` });
+}
+
+/** A root has one driver and one set of values, for all that runs in it. */
+function rejectUnlike(call: Call, plan: Call, names: readonly string[]): void {
+  const isBareInit = call.verb === "init" && !call.isTerragrunt && call.backendConfig.length === 0;
+  if (call.isTerragrunt !== plan.isTerragrunt && !isBareInit) {
+    throw new UserError(md`Terragrunt for only one of ${call.verb} and ${"plan"}`, { next: md`Use it for both.` });
+  }
+  const isMoot = (name: string): boolean => call.verb === "init" && name.startsWith("TF_VAR_") && !call.env.has(name);
+  const name =
+    names.find((each) => call.env.get(each) !== plan.env.get(each) && !isMoot(each)) ??
+    call.vars.keys().find((each) => call.vars.get(each) !== plan.vars.get(each));
+  if (name === undefined) return;
+  throw new UserError(md`${name} to differ between ${call.verb} and ${"plan"}`, {
+    next: md`Give it one value, at the start of each stage.`,
+  });
+}
+
+function stepsOf({ checks, project }: Stage, plan: Call): Translation["steps"] {
+  let plugins: string[] = [];
+  return checks.flatMap(({ name, run, blocks, isAfterPlan, settings }, at) => {
+    // Steps share no files, so what this fetches would be gone by the next.
+    if (run === "tflint --init" && checks.slice(at + 1).some((later) => later.name === name)) {
+      plugins = [run];
+      return [];
+    }
+    const isMentioned = [run, ...settings.map(({ command }) => command ?? "")].some((text) =>
+      /\bWORKSPACE\b/.test(text),
+    );
+    const workspace = { name: "WORKSPACE", value: project.workspace };
+    const given = isMentioned && plan.workspace !== project.workspace ? [workspace, ...settings] : settings;
+    const lines = [...exportLines(given, plan.env), ...(name === "tflint" ? plugins : []), run];
+    return [{ name, run: lines.join("\n"), when: isAfterPlan ? "after-plan" : "before-plan", blocks } as const];
+  });
 }
