@@ -5,6 +5,7 @@ const usual = {
   story: async () => (await import("./speed/plans.ts")).measureStory(),
   resources: async () => (await import("./speed/plans.ts")).measureResources({ clusters: 5 }),
   clusters: async () => (await import("./speed/plans.ts")).measureResources({ clusters: 50 }),
+  unit: async () => (await import("./speed/unit.ts")).measureUnit(),
   roots: async () => (await import("./speed/plans.ts")).measureRoots(),
   apply: async () => (await import("./speed/apply.ts")).measureApply(),
   server: async () => (await import("./speed/server.ts")).measureStart(),

@@ -32,21 +32,21 @@ export async function openTrack({ aws, mirror } = {}) {
     tofu,
 
     /** Makes the cloud and the state that these roots describe. */
-    async provision(files, roots) {
+    async provision(files, roots, run = tofu.run) {
       const tree = write(files);
       const apply = async (root) => {
-        await tofu.run(join(tree, root), "init");
-        await tofu.run(join(tree, root), "apply", "-auto-approve", "-parallelism=100");
+        await run(join(tree, root), "init");
+        await run(join(tree, root), "apply", "-auto-approve", "-parallelism=100");
       };
       await Promise.all(roots.map(apply));
     },
 
     /** How long these commands take in a fresh copy of each root, one root after another. */
-    async timeBare(files, roots, commands) {
+    async timeBare(files, roots, commands, run = tofu.run) {
       const tree = write(files);
       await rest();
       return timed(async () => {
-        for (const root of roots) for (const command of commands) await tofu.run(join(tree, root), ...command);
+        for (const root of roots) for (const command of commands) await run(join(tree, root), ...command);
       });
     },
 

@@ -24,6 +24,36 @@ export function manyResources({ clusters }) {
   };
 }
 
+/** The same 200 resources, as the module of a Terragrunt unit with a dependency. The PR changes one input. */
+export function largeUnit() {
+  const teams = Array.from({ length: 50 }, (_, n) => `team-${n}`);
+  const include = 'include "root" { path = find_in_parent_folders("root.hcl") }\n';
+  const unit = (title) => ({
+    "live/teams/terragrunt.hcl": `${include}terraform { source = "../../modules//teams" }
+dependency "names" {
+  config_path  = "../names"
+  mock_outputs = { prefix = "mock" }
+}
+inputs = { title = "\${dependency.names.outputs.prefix}-${title}" }
+`,
+  });
+  const base = {
+    ...owners("alice"),
+    "root.hcl": `remote_state {
+  backend  = "gcs"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
+  config   = { bucket = "acme-state", prefix = path_relative_to_include() }
+}
+`,
+    "live/names/terragrunt.hcl": include,
+    "live/names/main.tf": 'output "prefix" { value = "acme" }\n',
+    "modules/teams/main.tf": teamsRoot("teams", teams, "${var.title}", 5)["teams/main.tf"],
+    "modules/teams/variables.tf": 'variable "title" {}\n',
+    ...unit("old"),
+  };
+  return { base, change: unit("new"), says: /0 to add, 1 to change/ };
+}
+
 /** 40 roots with four resources each. The PR changes one resource in each of 12. */
 export function manyRoots() {
   const all = Array.from({ length: 40 }, (_, n) => `team-${n}`);

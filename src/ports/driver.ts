@@ -10,6 +10,8 @@ export type Driver = {
 
 export type DriverJob = {
   root: Root;
+  /** The folders of the stacks that generate it and its dependencies. */
+  stacks: string[];
   engine: Engine;
   /** The program's version, where its package tells one. */
   version: string | undefined;

@@ -20,6 +20,8 @@ export type Target = {
   engine: Engine;
   /** The path of the Terragrunt that the root pins. Without it, a unit gets the server's own. */
   terragrunt?: string;
+  /** The folders of the stacks that generate the roots which it goes after. */
+  earlierStacks?: string[];
   grantee: Grantee;
   gitToken?: GitToken;
 };

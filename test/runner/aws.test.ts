@@ -24,6 +24,7 @@ import {
 import "../support/tools/kube.ts";
 import { mixedMirror } from "../support/tools/mixed-clouds.ts";
 import { terraform } from "../support/tools/terraform.ts";
+import "../support/tools/terragrunt.ts";
 
 const issuerHost = "oidc.eks.eu-west-1.amazonaws.com";
 const realKeys = new Set<string>();
@@ -231,6 +232,58 @@ test.each(Object.keys(locks))("a lock by %s that a lost apply left is freed by i
   expect(await stored(kind)).toEqual([kind === "use_lockfile" ? `${kind}.tflock` : `item /${kind}`]);
   expect(explain(await bench.runner.freeStateLock({ target, lockId: stateLockId }))).toBe("freed");
   expect(await stored(kind)).toEqual([]);
+});
+
+test("a Terragrunt unit's iam_role is the plan's stand-in, and then itself, also with terraform", async () => {
+  const sleep = longSleep();
+  const files = {
+    "root.hcl": `
+      iam_role = "${roles.deploy}"
+      remote_state {
+        backend  = "s3"
+        generate = { path = "backend.tf", if_exists = "overwrite" }
+        config = {
+          bucket       = "${stateBucket}"
+          key          = "units/\${path_relative_to_include()}"
+          region       = "eu-west-1"
+          use_lockfile = true
+        }
+      }`,
+    "net/terragrunt.hcl": 'include { path = "../root.hcl" }\ninputs = { account = "real" }',
+    "net/main.tf": 'variable "account" {}\noutput "account" { value = var.account }',
+    "app/terragrunt.hcl": `include { path = "../root.hcl" }
+      dependency "net" {
+        config_path  = "../net"
+        mock_outputs = { account = "mock" }
+      }
+      inputs = dependency.net.outputs`,
+    "app/main.tf": `variable "account" {}\n${provisioner("waits", sleep, "input = var.account")}`,
+  };
+  const [net, app] = ["net", "app"].map((dir) =>
+    bench.target(files, { dir, driver: "terragrunt" }, bench.runner.engines[1]),
+  );
+  const storageCallers = () =>
+    new Set(verdicts.splice(0).flatMap(({ action, caller }) => (action.startsWith("s3:") ? caller.split("/")[1] : [])));
+  verdicts.length = 0;
+  const [preview, planned] = [await bench.plan(app, { allowsMocks: true }), await bench.plan(net)];
+  expect(storageCallers()).toEqual(new Set(["read"]));
+  expect([preview.isMocked, await stored("units")]).toEqual([true, []]);
+  expect(explain(await bench.apply(net, planned))).toBe("applied");
+  expect(storageCallers()).toEqual(new Set(["deploy"]));
+
+  const real = await bench.plan(app, { allowsMocks: true });
+  expect([real.isMocked, real.document.variables.account.value]).toEqual([false, "real"]);
+  // The session's default name holds the time.
+  expect(real.handed["variable AWS_SESSION_TOKEN"]).toBe(planned.handed["variable AWS_SESSION_TOKEN"] ?? "missing");
+
+  await bench.runner.startApply("unit", { target: app, saved: real.saved });
+  await eventually(() => expect(processesWith(sleep)).not.toEqual([]));
+  const { name } = JSON.parse(readFileSync(join(bench.options.dataDir, "attempts/unit/runner.json"), "utf8"));
+  process.kill(Number.parseInt(name, 10), "SIGKILL");
+  const { stateLockId } = await bench.runner.watchApply("unit");
+  expect(await stored("units")).toEqual(["units/app.tflock", "units/net"]);
+  expect(explain(await bench.runner.freeStateLock({ target: app, lockId: stateLockId }))).toBe("freed");
+  expect(await stored("units")).toEqual(["units/net"]);
 });
 
 test("a new workspace is opened without a lock, and then applied through the backend's own role", async () => {

@@ -13,8 +13,34 @@ import { keepModuleInstances } from "../../src/core/stage/overrides/module-insta
 import { overrideFiles } from "../../src/core/stage/overrides/patch.ts";
 import { gitOrigin } from "../support/git-origin.ts";
 import { backend, everythingIn, explain, openBench, provisioner, writeTree } from "../support/runner.ts";
+import "../support/tools/terragrunt.ts";
 
 const token = "ghs_1234567_eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJjYW5hcnkifQ.c2lnbmF0dXJl";
+
+test("a Terragrunt unit's private source is fetched, counts in the id, and is applied as it was planned", async () => {
+  const origin = gitOrigin();
+  const source = (version) => ({
+    "net/main.tf": backend("unit") + provisioner("check", "grep first ../version"),
+    version,
+  });
+  origin.commit(source("first"));
+  const server = await servePrivately(origin.dir);
+  const bench = await openBench();
+  onTestFinished(() => bench.close());
+  const files = { "net/terragrunt.hcl": `terraform { source = "git::${server}/acme/modules.git//net" }` };
+  const target = {
+    ...bench.target(files, { dir: "net", driver: "terragrunt" }),
+    gitToken: { origin: server, owner: "acme", token },
+  };
+
+  const first = await bench.plan(target);
+  expect((await bench.plan(target)).handed).toEqual(first.handed);
+  origin.commit(source("second"));
+  expect((await bench.plan(target, { reuse: first.saved })).handed).not.toEqual(first.handed);
+  const stage = await bench.plan(target, { reuse: first.saved, targets: ["terraform_data.check"] });
+  expect(explain(await bench.apply(target, stage))).toBe("applied");
+  expect(String(gunzipSync(first.saved))).not.toContain(token);
+});
 
 test("a private module is fetched with a token that the sandbox never sees, and is kept as it was planned", async () => {
   const origin = gitOrigin();

@@ -1,14 +1,31 @@
-import { afterAll, expect, test } from "vitest";
-import { clouds } from "../../src/clouds/index.ts";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { clouds, operatorSchema } from "../../src/clouds/index.ts";
 import { fingerprint } from "../../src/core/fingerprint/fingerprint.ts";
 import { explainMismatch } from "../../src/core/fingerprint/mismatch.ts";
 import { parsePlan } from "../../src/core/plan/parse.ts";
-import { explain, openBench } from "../support/runner.ts";
+import { startRegistry } from "../support/registry.ts";
+import { explain, openBench, writeTree } from "../support/runner.ts";
+import { zipFolder } from "../support/zip.ts";
 import "../support/tools/programs.ts";
 import "../support/tools/terragrunt.ts";
 
-const bench = await openBench();
-afterAll(() => bench.close());
+const folder = writeTree(mkdtempSync(join(tmpdir(), "leadline-")), {
+  "module/main.tf": 'output "from" { value = "tfr" }',
+});
+const registry = await startRegistry(zipFolder(join(folder, "module")));
+writeTree(folder, { "ca.pem": registry.caPem });
+const bench = await openBench({
+  operator: { allow_hosts: [registry.host] },
+  env: { NODE_EXTRA_CA_CERTS: join(folder, "ca.pem") },
+});
+afterAll(async () => {
+  await bench.close();
+  registry.close();
+  rmSync(folder, { recursive: true });
+});
 
 const rootFile = (prefix, rest = "") => `
   remote_state {
@@ -142,6 +159,35 @@ test("a unit of a stack is planned, with a backend that Terragrunt fills in", as
     place: { location: "gs://acme-state/stack/prod/.terragrunt-stack/a/default.tfstate" },
   });
   expect(explain(await bench.apply(target, planned))).toBe("applied");
+});
+
+test("a source comes from a registry", async () => {
+  const config = `terraform { source = "tfr://${registry.host}/acme/echo/google?version=2.4.0" }`;
+  const planned = await bench.plan(unit({ "app/terragrunt.hcl": config }));
+  expect([planned.document.output_changes.from.after, Object.keys(planned.handed)]).toEqual([
+    "tfr",
+    ["fetched or generated code"],
+  ]);
+});
+
+test("a dependency's state is read with the dependent's binding, and a refusal is not taken for a lack of outputs", async () => {
+  const credentials = [
+    { type: "gcp", repos: ["acme/infra"], roots: ["app"], buckets: ["acme-state"] },
+    { type: "gcp", repos: ["acme/infra"] },
+  ];
+  const runner = await bench.open({ operator: operatorSchema.parse({ credentials }) });
+  const target = unit({
+    "root.hcl": rootFile("bound"),
+    "net/terragrunt.hcl": rootFile("bound").replace("acme-state", "acme-other"),
+    "app/terragrunt.hcl": unitFile('dependency "net" {\n config_path = "../net"\n mock_outputs = { a = 1 }\n}'),
+  });
+  expect(explain(await runner.plan({ target, allowsMocks: true }))).toMatch(/proxy blocked.*acme-other.*`buckets`/s);
+});
+
+test("a server without Terragrunt says what to do", async () => {
+  vi.stubEnv("PATH", folder).stubEnv("XDG_CACHE_HOME", folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(bench.runner.plan({ target: unit({}) })).rejects.toThrow("Ask the operator to put `terragrunt` on");
 });
 
 test.each([

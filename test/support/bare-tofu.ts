@@ -41,6 +41,11 @@ export async function openBareTofu(googleUrl, folder, mirror = googleMirror) {
     env,
     /** Gives what it printed, and throws if it failed. */
     run: async (cwd, ...args) => (await execa(program, args, { cwd, env, extendEnv: false, stdin: "ignore" })).stdout,
+    /** The same for Terragrunt, which calls this tofu. */
+    async terragrunt(cwd, ...args) {
+      const options = { cwd, env: { ...env, TG_TF_PATH: program, TG_NON_INTERACTIVE: "true" }, extendEnv: false };
+      return (await execa(await findProgram("terragrunt"), args, { ...options, stdin: "ignore" })).stdout;
+    },
     close: () => void refuser.close(),
   };
 }

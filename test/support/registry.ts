@@ -8,7 +8,7 @@ import { platform } from "./tools/sandbox.ts";
 /** Opens the `private` namespace. It goes in the user agent, since no `TF_TOKEN_` variable can name a port. */
 export const privateToken = "registry-token";
 
-/** A provider registry on loopback, by tofu's protocol. Every provider is version 2.4.0 of this one archive. */
+/** A provider registry on loopback, by tofu's protocol. Every provider is version 2.4.0 of this one archive, as is every module. */
 export async function startRegistry(archive) {
   const authority = await createAuthority();
   const shasum = createHash("sha256").update(archive).digest("hex");
@@ -22,7 +22,9 @@ export async function startRegistry(archive) {
     state.requests++;
     const json = (value) => response.setHeader("content-type", "application/json").end(JSON.stringify(value));
     const { url, headers } = request;
-    if (url === "/.well-known/terraform.json") return json({ "providers.v1": "/providers/" });
+    if (url === "/.well-known/terraform.json")
+      return json({ "providers.v1": "/providers/", "modules.v1": "/modules/" });
+    if (url.startsWith("/modules/")) return response.writeHead(204, { "x-terraform-get": "/module.zip" }).end();
     if (url.startsWith("/providers/private/") && !headers["user-agent"].includes(privateToken))
       return response.writeHead(401).end();
     if (url.endsWith("/versions"))

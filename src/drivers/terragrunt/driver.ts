@@ -16,7 +16,7 @@ const mocks = { block: "dependency", name: "mock_outputs" };
 const mockCommands = { block: "dependency", name: "mock_outputs_allowed_terraform_commands" };
 const versionConstraint = { name: "terragrunt_version_constraint" };
 const laterBlocks = "(before|after|error)_hook|extra_arguments";
-const notable = `${mocks.name}|${versionConstraint.name}|${laterBlocks}|get_terraform_c|backend"? *[=:"]`;
+const notable = `${mocks.name}|${versionConstraint.name}|${laterBlocks}|get_terraform_c|backend"? *[=:]? *"\\w+"`;
 
 /** Not Terragrunt's default, over which a config's `download_dir` would win. */
 const cacheName = ".terragrunt-work";
@@ -31,11 +31,11 @@ const gitFolder = new Map([
 export const terragrunt: Driver = { name: "terragrunt", handOver };
 
 async function handOver(workshop: Workshop, job: DriverJob): Promise<HandOver> {
-  const { root, engine, purpose } = job;
+  const { engine, purpose } = job;
   await workshop.write("own", new Map([[`bin/${engine.kind}`, shim(workshop.paths, engine)]]));
   await workshop.write("repo", gitFolder);
   const unit: Unit = { ...job, workshop, configs: new Map() };
-  if (root.stack !== undefined) orThrow(await run(unit, ["stack", "generate"], [], root.stack));
+  for (const dir of job.stacks) orThrow(await run(unit, ["stack", "generate"], [], dir));
   unit.configs = await workshop.search(notable);
   const warnings = purpose === "state" ? [] : await checkConfig(unit);
   // conda-forge's build calls itself 0.0.0. Its package's version has just been held against the constraint instead.

@@ -24,7 +24,7 @@ export function vetArguments(command: Command, args: readonly string[]): Argumen
   for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
     const [, flag = "", attached] = /^--?([a-z-]+)(?:=(.*))?$/s.exec(arg) ?? [];
     const value = attached ?? (flagsWithValue.has(flag) ? rest.shift() : undefined);
-    if (idleFlags.has(flag) || (flag === "refresh" && value !== "false")) continue;
+    if (idleFlags.has(flag) || (flag === "refresh" && (value ?? "true") === "true")) continue;
     if (value && (flag === "var" || flag === "var-file")) found.variableArgs.push(`-${flag}=${value}`);
     else if (value && flag === "backend-config" && command === "init") found.backendConfig.push(value);
     else if (flag === "parallelism" && /^[1-9]\d{0,3}$/.test(value ?? "")) found.parallelism = Number(value);

@@ -25,18 +25,23 @@ export type OpenedRoot = {
   handed?: Record<string, string>;
 };
 
-/** Loads the root, and has its driver set it up. */
-export async function openRoot(session: Session, purpose: DriverJob["purpose"]): Promise<OpenedRoot> {
+/** Loads the root, and has its driver set it up, unless what it made `earlier` is to be used again. */
+export async function openRoot(session: Session, purpose: DriverJob["purpose"], earlier?: Driven): Promise<OpenedRoot> {
   const { sandbox, target } = session;
   const { root, engine, terragrunt: path } = target;
   const committedState = await loadRoot(session);
   if (!root.driver) return { localState: committedState, warnings: [] };
+  if (earlier) {
+    await restoreDriven(session, earlier);
+    return { localState: [], warnings: [], driven: earlier };
+  }
   if (path === undefined) throw new Error(`no program was given for ${root.driver}`);
 
   const driver = await drivers[root.driver]();
   const before = await sandbox.call("list", places.files);
   await offerProviders(session, []);
-  const job = { root, engine, version: packagedVersion(path), purpose };
+  const stacks = [...new Set([root.stack ?? [], target.earlierStacks ?? []].flat())];
+  const job = { root, stacks, engine, version: packagedVersion(path), purpose };
   const handOver = await driver.handOver(openWorkshop(session, { name: driver.name, path }), job);
   const { dir, codeDir, variableArgs, backendConfig, parallelism, env, isMocked, warnings } = handOver;
   await requireFolder(session, dir);

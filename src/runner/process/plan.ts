@@ -89,7 +89,9 @@ export async function plan(task: Task, request: RunnerPlanRequest): Promise<Answ
 async function prepare(session: Session, request: RunnerPlanRequest): Promise<Ready> {
   const { sandbox } = session;
   const earlier = request.reuse && unpackPlan(request.reuse);
-  const { localState, ...opened } = await openRoot(session, request.allowsMocks ? "preview" : "plan");
+  // A stage is part of the earlier plan, and gets its very code and inputs. Any other plan reads its dependencies anew.
+  const staged = request.targets && earlier?.driven;
+  const { localState, ...opened } = await openRoot(session, request.allowsMocks ? "preview" : "plan", staged);
   await sandbox.call("write", places.repo, overrideEntries(session, request));
 
   const { backend, place, locked, warnings } = await init(

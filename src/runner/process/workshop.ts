@@ -6,6 +6,7 @@ import { initMounts, places, seen } from "../../adapters/tofu/places.ts";
 import type { Workshop } from "../../ports/driver.ts";
 import { capture } from "./capture.ts";
 import { isTofuFailure } from "./failures.ts";
+import { requireFolder } from "./init.ts";
 import { enterGrant, grantOf, type Session } from "./session.ts";
 import { tryTofu } from "./tofu.ts";
 import { collect } from "./tree.ts";
@@ -30,6 +31,7 @@ export function openWorkshop(session: Session, program: { name: string; path: st
   return {
     paths: { repo: seen.repo, own: seen.driver, engine },
     async run(args, { dir, env, backends }) {
+      await requireFolder(session, dir);
       // Like init, it fetches code and reads states. The root's own binding decides which.
       const grant = grantOf(session, { phase: "init", providers: [], backends, isReadOnly: true });
       const given = { ...(await enterGrant(session, grant)), ...env, PATH, HOME: "/home/sandbox", USER: "sandbox" };

@@ -33,7 +33,9 @@ export async function targetOf(
     return gaps.filter((path) => rootsAt(path).some(({ name }) => name === root.name));
   });
   const engines = await enginesFor(services, discovery, root, options);
-  const downloadsModules = Object.keys(declaredVersions(discovery, root).modules).length > 0;
+  // A driver may fetch code that calls modules which no file here names.
+  const downloadsModules =
+    root.driver !== undefined || Object.keys(declaredVersions(discovery, root).modules).length > 0;
   const gitToken = downloadsModules ? await moduleToken(rules) : undefined;
   return { treeDir, root, ...engines, grantee: await granteeOf(services, rules, root), gitToken };
 }

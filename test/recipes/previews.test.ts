@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { openApproved, planNow, statusOf } from "../support/applying.ts";
+import { fakeCloud } from "../support/fakes/cloud.ts";
+import { fakeRunner } from "../support/fakes/runner.ts";
+import { dataRoot, owners } from "../support/hcl.ts";
+import { recipeWorld } from "../support/recipe-world.ts";
+
+const cloud = fakeCloud();
+
+/** A remote state's default plays the mock. test/runner/terragrunt.test.ts shows that the real runner finds one. */
+function newRunner() {
+  const runner = fakeRunner(cloud);
+  async function plan(request, options) {
+    const outcome = await runner.plan(request, options);
+    return { ...outcome, isMocked: String(outcome.json).includes('"mock"') };
+  }
+  return { ...runner, plan };
+}
+
+const { world } = await recipeWorld({ newRunner });
+
+function chain(bucket, after = ["net"]) {
+  const root = (dir, extra) => dataRoot(dir, {}, { bucket, extra });
+  return {
+    base: { ...owners("alice"), ".github/leadline.yml": JSON.stringify({ roots: [{ dir: "app", after }] }) },
+    net: root("net", 'output "range" { value = "10.0.0.0/8" }'),
+    app: root(
+      "app",
+      `data "terraform_remote_state" "net" {
+        backend  = "gcs"
+        config   = { bucket = "${bucket}", prefix = "net" }
+        defaults = { range = "mock" }
+      }
+      resource "terraform_data" "range" { input = data.terraform_remote_state.net.outputs.range }`,
+    ),
+  };
+}
+
+test.each([
+  { name: "known", after: ["net"], command: "/apply" },
+  { name: "unknown", after: [], command: "/apply net" },
+])(
+  "a preview is planned again after its $name dependency, and needs a new approval",
+  async ({ name, after, command }) => {
+    const { base, net, app } = chain(name, after);
+    const { pr, plan } = await openApproved(await world.repo(`acme/${name}`, base), { ...net, ...app });
+    expect(plan.body).toContain("This is a preview, and is never applied.");
+    expect(await statusOf(pr, "leadline/plan")).toMatch(/^success: .*; only a preview: app$/);
+    expect((await pr.say("bob", "/apply app")).body).toContain("uses mock outputs, which are never applied");
+
+    expect((await pr.say("bob", command)).body).toContain("`net`");
+    await world.settled();
+    expect(await planNow(pr)).not.toContain("preview");
+    expect((await pr.say("bob", "/apply")).body).toContain("/approve");
+    expect(cloud.inputs(name, "app")).toEqual({});
+
+    await pr.comment("alice", "/approve");
+    expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified `app`");
+    expect(cloud.inputs(name, "app")).toEqual({ range: "10.0.0.0/8" });
+    expect(await statusOf(pr)).toBe("success: Applied and verified");
+  },
+);
+
+test("a preview that stays one is never green, and no command applies it", async () => {
+  const { base, app } = chain("stays", []);
+  const { pr } = await openApproved(await world.repo("acme/stays", base), app);
+  for (const command of ["/apply", "/apply-pool", "/apply --when-ready"]) {
+    expect((await pr.say("bob", command)).body).toContain("uses mock outputs");
+  }
+  await world.settled();
+  expect(cloud.inputs("stays", "app")).toEqual({});
+  expect(await statusOf(pr)).toBe("pending: The plan for app uses mock outputs, which are never applied.");
+});
