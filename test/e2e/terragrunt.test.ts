@@ -135,5 +135,4 @@ test("a change to a shared file goes through three dependent units, and no mock 
     { runners: "proxied through squid" },
   ]);
   expect(await statusOf(pr)).toBe("success: Applied and verified");
-  if (process.env.SHOW) console.log((await pr.comments()).map(({ body }) => body).join("\n-----\n"), plan.body);
 }, 400_000);

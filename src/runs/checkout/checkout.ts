@@ -37,7 +37,8 @@ export async function targetOf(
   const downloadsModules =
     root.driver !== undefined || Object.keys(declaredVersions(discovery, root).modules).length > 0;
   const gitToken = downloadsModules ? await moduleToken(rules) : undefined;
-  return { treeDir, root, ...engines, grantee: await granteeOf(services, rules, root), gitToken };
+  const earlierStacks = discovery.roots.flatMap(({ name, stack }) => (root.after.includes(name) ? (stack ?? []) : []));
+  return { treeDir, root, ...engines, earlierStacks, grantee: await granteeOf(services, rules, root), gitToken };
 }
 
 /** `applyAs` is for the writes of an approved apply alone. */
