@@ -40,6 +40,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   const isJson = wantsJson(values.format);
   const subject = subjectOf(values.repo, positionals[0]);
   const env = loadEnvironment(process.env);
+  useOutboundProxy(env);
   shareWithLibraries(env, clouds);
 
   const memoryMb = containerMb(process.constrainedMemory());

@@ -6,6 +6,7 @@ import type { Logger } from "pino";
 import { configuredForge, forges } from "../forges/index.ts";
 import type { ConfiguredForge } from "../ports/forge-plugin.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
+import { useOutboundProxy } from "../adapters/outbound.ts";
 import { claimServerDir } from "../adapters/store/server-dir.ts";
 import { loadKeys, weakKey } from "../adapters/store/keys.ts";
 import { openStore } from "../adapters/store/store.ts";
@@ -40,6 +41,7 @@ type Signals = { stop: AbortSignal; hurry: AbortSignal };
 export async function run(args: string[]): Promise<ExitCode> {
   parseFlags(args, {}, { maxPositionals: 0 });
   let env = loadEnvironment(process.env);
+  useOutboundProxy(env);
   const log = openLog(env);
   const signals = listenForSignals();
 

@@ -52,6 +52,10 @@ test.each([
   { yaml: binding("type: env, read_posts: [a.example/v2/graphql.json]"), want: /belongs under graphql_posts/ },
   { yaml: binding("type: env, read_posts: [a.example/token]"), want: /Add `a.example` to that binding's `hosts`/ },
   { yaml: "engine_mirrors: { tofu: { url: 'https://me:canary@a.example' } }", want: /must have no user, password/ },
+  {
+    yaml: "engine_mirrors: { tofu: { url: 'https://a.example', key: bin/tofu } }",
+    want: /names the key .*bin.tofu`, which cannot be read.*gpg --export/,
+  },
   { yaml: binding("type: azure"), want: /must be one of gcp, aws, env/ },
   { yaml: binding("type: aws, plan_as: planner"), want: /plan_as` must be a role's ARN/ },
   {

@@ -25,7 +25,7 @@ const slow = [
   // Many runs of git, tofu or Google's provider.
   "test/demo/github-git.test.ts",
   "test/adapters/git/mirror.test.ts",
-  "test/adapters/proxy/tofu.test.ts",
+  "test/adapters/proxy/{tofu,onward}.test.ts",
   "test/runner/**",
   "test/contracts/{runner,cluster}.test.ts",
   "test/**/{provider,blue-green,expose-token}.test.ts",

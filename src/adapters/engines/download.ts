@@ -31,7 +31,8 @@ export async function downloadRelease(
   const deadline = AbortSignal.any([signal, AbortSignal.timeout(maxMinutes * 60_000)]);
   async function get(name: string, limitMb: number): Promise<Buffer> {
     const content = await fetchUpTo(`${base}/${name}`, limitMb, deadline).catch((error: unknown) => {
-      const why = deadline.aborted ? md`it took more than ${maxMinutes} minutes` : prose(causeOf(error));
+      const why =
+        deadline.aborted && !signal.aborted ? md`it took more than ${maxMinutes} minutes` : prose(causeOf(error));
       throw refusal(why, md`Comment ${"/plan"} to try again.`);
     });
     if (content) return content;

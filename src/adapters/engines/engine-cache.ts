@@ -62,7 +62,7 @@ export async function openEngineCache(folder: string, operator: OperatorConfig):
       return programIn(home, release);
     },
     async close() {
-      closing.abort();
+      closing.abort(new Error("the server is stopping"));
       await Promise.allSettled(underWay.values());
     },
   };

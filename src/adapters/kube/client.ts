@@ -4,6 +4,7 @@ import { gaxios } from "google-auth-library";
 import { z } from "zod";
 import { messageOf } from "../../core/text/user-error.ts";
 import type { CallOptions, KubeClient, KubeList, KubeReply, ListOptions } from "../../ports/kube.ts";
+import { proxyOptionsFor } from "../outbound.ts";
 
 /** Where a cluster is and how to sign in, as its cloud tells. */
 export type KubernetesApi = {
@@ -32,7 +33,9 @@ export function kubeClient(api: KubernetesApi): KubeClient {
   const all = api.endpoints.map(({ kind, host }): Endpoint => {
     // A DNS endpoint has a public certificate. At any other, only the cluster's own CA may vouch for a server.
     const ca = kind === "dns" ? [...getCACertificates(), api.caPem] : [api.caPem];
-    return { kind, host, agent: new Agent({ ca, keepAlive: true }) };
+    const url = URL.parse(`https://${host}`);
+    const onward = url && proxyOptionsFor(process.env, api.route(url));
+    return { kind, host, agent: new Agent({ ca, keepAlive: true, ...onward }) };
   });
   let endpoints = all;
 

@@ -1,7 +1,5 @@
 // A client that records a host's certificate must not be shown the proxy's. So its connection passes unread, and is
 // kept of use for nothing else: it must ask for that host by name, and may send little more than one short request.
-import { once } from "node:events";
-import https from "node:https";
 import { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { TLSSocket } from "node:tls";
@@ -10,8 +8,7 @@ import type { Origin, Refusal } from "../../core/egress/call.ts";
 import { silenceMs } from "../../core/egress/silence.ts";
 import { messageOf } from "../../core/text/user-error.ts";
 import type { ProxyContext } from "./context.ts";
-import { http } from "./http.ts";
-import { AddressRefused } from "./upstream.ts";
+import { AddressRefused, connectVia } from "./upstream.ts";
 
 type Destination = { endpoint: Endpoint; via?: Origin; listed: string[] };
 
@@ -32,7 +29,9 @@ export async function showCertificate(context: ProxyContext, socket: Duplex, des
   }
   let upstream: Duplex;
   try {
-    upstream = await (via ? connectVia(via, endpoint) : context.upstream.dial(endpoint, listed, silenceMs.read));
+    upstream = await (via
+      ? connectVia({ url: urlOf(via) }, endpoint)
+      : context.upstream.dial(endpoint, listed, silenceMs.read));
   } catch (error) {
     const unreachable = { reason: `it could not be reached (${messageOf(error)})` };
     return refuse(error instanceof AddressRefused ? error.refusal : unreachable);
@@ -76,11 +75,6 @@ function serverNameIn(hello: Buffer): Promise<string | undefined> {
   }).finally(() => wire.destroy());
 }
 
-async function connectVia({ host, port, isTls }: Origin, endpoint: Endpoint): Promise<Duplex> {
-  const options = { host, port, method: "CONNECT", path: authorityOf(endpoint, 0) };
-  const request = (isTls ? https : http).request(options).end();
-  const [{ statusCode }, socket] = (await once(request, "connect")) as [{ statusCode: number }, Duplex];
-  if (statusCode === 200) return socket;
-  socket.destroy();
-  throw new Error(`its endpoint answered ${statusCode}`);
+function urlOf(origin: Origin): URL {
+  return new URL(`${origin.isTls ? "https" : "http"}://${authorityOf(origin, 0)}`);
 }

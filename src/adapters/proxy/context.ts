@@ -49,7 +49,7 @@ export function createContext(options: ContextOptions): ProxyContext {
     log: createCallLog(),
     brokers: clouds.map((cloud) => cloud.broker({ env, onStateLock, onClusters })),
     clusters,
-    upstream: createUpstream(),
+    upstream: createUpstream(env),
     keepUpload,
     outages: new Map(),
     elapsedMs: startStopwatch(),

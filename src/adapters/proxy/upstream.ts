@@ -1,11 +1,14 @@
 import { lookup } from "node:dns/promises";
+import { once } from "node:events";
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import https from "node:https";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { dialable } from "../../core/egress/addresses.ts";
 import { defaultPort, type Headers, type Origin, type Refusal } from "../../core/egress/call.ts";
-import { authorityOf, type Endpoint } from "../../core/config/hosts.ts";
+import { isBypassed, type OutboundProxy, outboundProxy } from "../../core/egress/outbound.ts";
+import type { Environment } from "../../core/config/environment.ts";
+import { authorityOf, type Endpoint, isAddress } from "../../core/config/hosts.ts";
 import { http } from "./http.ts";
 
 export type Outgoing = {
@@ -42,16 +45,26 @@ const connectionHeaders = ["connection", "keep-alive", "te", "trailer", "transfe
 const routingHeaders = /^(proxy-.*|forwarded|x-forwarded-.*|x-(original|rewrite)-ur[li]|x-host)$/;
 const connectTimeoutMs = 15_000;
 
-export function createUpstream(): Upstream {
+export function createUpstream(env: Environment): Upstream {
+  const outbound = outboundProxy(env);
+  const proxyFor = (endpoint: Endpoint) => (outbound && !isBypassed(outbound, endpoint) ? outbound : undefined);
   // Only with a timeout does Node drop an idle connection before its server does. A state write is not tried twice.
   const reuse = { keepAlive: true, timeout: 30_000 };
-  const agents = { plain: new http.Agent(reuse), tls: new https.Agent(reuse) };
+  const agents = {
+    plain: new http.Agent(reuse),
+    tls: new https.Agent(reuse),
+    proxied: new https.Agent({ ...reuse, proxyEnv: { HTTPS_PROXY: outbound?.url.href } }),
+  };
   return {
-    send({ origin, method, target, headers, body, listed, silenceMs, signal }) {
+    async send({ origin, method, target, headers, body, listed, silenceMs, signal }) {
+      const isProxied = origin.isTls && proxyFor(origin) !== undefined;
+      // The further proxy is given the name, which its own rules go by. Should that lead it elsewhere, TLS fails.
+      if (isProxied && listed) await checkedAddress(origin, listed);
+      const tlsAgent = isProxied ? agents.proxied : agents.tls;
       return new Promise((resolve, reject) => {
         const request = (origin.isTls ? https : http).request({
-          ...checkedDial(origin, listed),
-          agent: origin.isTls ? agents.tls : agents.plain,
+          ...checkedDial(origin, isProxied ? undefined : listed),
+          agent: origin.isTls ? tlsAgent : agents.plain,
           method,
           path: target,
           headers: {
@@ -63,12 +76,20 @@ export function createUpstream(): Upstream {
           timeout: silenceMs,
         });
         request.on("timeout", () => request.destroy(silentFor(silenceMs)));
-        request.on("response", resolve).on("error", reject).on("socket", limitConnectTime);
+        request.on("response", resolve).on("socket", limitConnectTime);
+        request.on("error", (error) => reject(withoutProxyAddress(error)));
         if (Buffer.isBuffer(body)) request.end(body);
         else body.on("error", (error) => request.destroy(error)).pipe(request);
       });
     },
-    dial(endpoint, listed, silenceMs) {
+    async dial(endpoint, listed, silenceMs) {
+      const proxy = proxyFor(endpoint);
+      if (proxy) {
+        // No certificate is checked in a tunnel, so it is given the very address that was.
+        const socket = await connectVia(proxy, { ...endpoint, host: await checkedAddress(endpoint, listed) });
+        socket.allowHalfOpen = true;
+        return socket.setTimeout(silenceMs, () => socket.destroy(silentFor(silenceMs)));
+      }
       return new Promise((resolve, reject) => {
         const socket = connect({ ...checkedDial(endpoint, listed), allowHalfOpen: true }, () => resolve(socket));
         socket.setTimeout(silenceMs, () => socket.destroy(silentFor(silenceMs)));
@@ -76,10 +97,53 @@ export function createUpstream(): Upstream {
       });
     },
     close() {
-      agents.plain.destroy();
-      agents.tls.destroy();
+      for (const agent of Object.values(agents)) agent.destroy();
     },
   };
+}
+
+/** Opens a tunnel through an HTTP proxy. */
+export async function connectVia({ url, login }: Omit<OutboundProxy, "bypass">, endpoint: Endpoint): Promise<Socket> {
+  const path = authorityOf(endpoint, 0);
+  const signIn = login && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` };
+  const options = {
+    method: "CONNECT",
+    path,
+    headers: { host: path, ...signIn },
+    agent: false,
+    timeout: connectTimeoutMs,
+  };
+  // Or TLS to the proxy would ask for the name in the Host header.
+  const servername = isAddress(url.hostname) || url.hostname.startsWith("[") ? "" : url.hostname;
+  const request = (url.protocol === "https:" ? https : http).request(url.origin, { ...options, servername }).end();
+  const giveUp = (): void => void request.destroy(new Error("no answer in time"));
+  const [{ statusCode }, socket, head] = (await once(request.on("timeout", giveUp), "connect")) as [
+    IncomingMessage,
+    Socket,
+    Buffer,
+  ];
+  if (statusCode !== 200) {
+    socket.destroy();
+    throw new Error(`the server's proxy answered ${statusCode}`);
+  }
+  socket.setTimeout(0).unshift(head);
+  return socket.on("error", () => socket.destroy());
+}
+
+/** The sandbox is told why its call failed, and Node's message quotes the proxy's URL. */
+function withoutProxyAddress(error: NodeJS.ErrnoException & { statusCode?: number }): Error {
+  if (error.code !== "ERR_PROXY_TUNNEL") return error;
+  return new Error(`the server's proxy ${error.statusCode ? `answered ${error.statusCode}` : "did not answer"}`);
+}
+
+/** A further proxy may pick any of a name's addresses, so each must be one that may be dialled. */
+async function checkedAddress(endpoint: Endpoint, listed: string[]): Promise<string> {
+  const addresses = (await lookup(endpoint.host, { all: true, order: "ipv4first" })).map(({ address }) => address);
+  for (const address of addresses) {
+    const allowed = dialable([address], endpoint, listed);
+    if ("reason" in allowed) throw new AddressRefused(allowed);
+  }
+  return addresses[0] ?? endpoint.host;
 }
 
 /** The headers that are meant for the other end, and cannot steer a server on the way to another host or path. */

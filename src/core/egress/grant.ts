@@ -1,6 +1,7 @@
 import type { Environment } from "../config/environment.ts";
 import type { Binding, CloudSettings, EnvBinding, OperatorConfig } from "../config/operator.ts";
 import { compile } from "../paths/globs.ts";
+import { outboundSecrets } from "./outbound.ts";
 
 /** Whose code a sandbox runs. `repo` is `owner/name`, and `appOwner` the account that owns the GitHub App. */
 export type Grantee = { repo: string; rootDir: string; appOwner: string };
@@ -83,9 +84,8 @@ function granted(
 /** The values that must appear in no comment, page or log. */
 export function secretsOf(operator: OperatorConfig, env: Environment, clouds: readonly CloudSettings[]): string[] {
   const names = envBindings(operator).flatMap(({ plan, apply = {} }) => [plan, apply].flatMap(Object.values<string>));
-  return [
-    ...new Set([...names, ...clouds.flatMap(({ variables }) => variables.secrets)].flatMap((name) => env[name] || [])),
-  ];
+  const all = [...names, ...clouds.flatMap(({ variables }) => variables.secrets)];
+  return [...new Set([...all.flatMap((name) => env[name] || []), ...outboundSecrets(env)])];
 }
 
 export function envBindings({ credentials = [] }: OperatorConfig): EnvBinding[] {

@@ -1,5 +1,6 @@
 // A runner: a detached process that owns one sandbox and its proxy, and does one job in them.
 import { on } from "node:events";
+import { useOutboundProxy } from "../../adapters/outbound.ts";
 import { clouds } from "../../clouds/index.ts";
 import type { Answers, Failed, RunnerRequest, Setup } from "../messages.ts";
 import { apply } from "./apply.ts";
@@ -36,6 +37,7 @@ if (!process.connected) process.exit();
 const setup = await receive<Setup>();
 // A cloud's library finds its default credentials there.
 Object.assign(process.env, setup.env);
+useOutboundProxy();
 warm = warmUp(setup);
 // The job reports why the sandbox did not start.
 warm.catch(() => undefined);

@@ -7,7 +7,7 @@ import { emptyState, listener, lockInfo, proxyRig, upload } from "../../support/
 
 async function upstreamTo(answer) {
   const { host } = await listener(answer);
-  const upstream = createUpstream();
+  const upstream = createUpstream({});
   onTestFinished(() => upstream.close());
   const origin = { host: "127.0.0.1", port: Number(host.split(":")[1]), isTls: false };
   const send = (silenceMs) =>

@@ -72,7 +72,9 @@ function ownCredentials(env: Environment): Identity["credentials"] {
     const { defaultProvider } = await import("@aws-sdk/credential-provider-node");
     const region = stsRegion(env);
     const endpoint = awsEndpoint(env) && routeAws(env, `https://${stsHost(region)}`);
-    chain ??= defaultProvider({ clientConfig: { region, endpoint } });
+    // Its own agent would ignore HTTPS_PROXY.
+    const requestHandler = { httpsAgent: process.getBuiltinModule("node:https").globalAgent };
+    chain ??= defaultProvider({ clientConfig: { region, endpoint, requestHandler } });
     const found = chain().catch((error: unknown) => Promise.reject(noCredentials(messageOf(error))));
     return pTimeout(found, {
       milliseconds: maxSignInMs,

@@ -57,12 +57,16 @@ function ownTokens(env: Environment): () => Promise<string> {
 }
 
 async function defaultClient(env: Environment): Promise<AuthClient> {
-  const { GoogleAuth } = await import("google-auth-library");
+  const { GoogleAuth, gaxios } = await import("google-auth-library");
+  // It would send plain HTTP to HTTPS_PROXY too, and so ask the proxy's machine for the server's identity.
+  const noProxy = [/^http:/];
+  gaxios.instance.defaults.noProxy = noProxy;
   // It finds the credentials by this process's own variables. Given a project, it does not run gcloud to find one.
   const client = await new GoogleAuth({ scopes, projectId: "-" }).getClient().catch((error: unknown) => {
     // A parser's message quotes the key file.
     throw noCredentials(/\bJSON\b/.test(messageOf(error)) ? "the key file is not valid" : messageOf(error));
   });
+  client.transporter.defaults.noProxy = noProxy;
   client.transporter.interceptors.request.add({
     resolved: (request) => {
       const url = new URL(request.url);
