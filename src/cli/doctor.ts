@@ -2,6 +2,7 @@ import { styleText } from "node:util";
 import { configuredForge } from "../forges/index.ts";
 import type { Forge } from "../ports/forge.ts";
 import { during } from "./progress.ts";
+import { useOutboundProxy } from "../adapters/outbound.ts";
 import { clouds } from "../clouds/index.ts";
 import { containerMb } from "../core/config/memory.ts";
 import type { Environment } from "../core/config/environment.ts";

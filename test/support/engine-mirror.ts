@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:http";
+import http from "node:http";
+import https from "node:https";
 import { signRelease } from "./pgp.ts";
 import { zipFolder } from "./zip.ts";
 
@@ -19,7 +20,7 @@ const layouts = {
  * A mirror on loopback with one release, whose archive holds the files of `folder`. Its key is written to `key`.
  * In `files`, a function answers for itself.
  */
-export async function startEngineMirror({ kind, version }, folder, key) {
+export async function startEngineMirror({ kind, version }, folder, key, certificate?) {
   const [sums, signature, archive] = layouts[kind](version);
   const zip = zipFolder(folder);
   const sum = createHash("sha256").update(zip).digest("hex");
@@ -29,18 +30,19 @@ export async function startEngineMirror({ kind, version }, folder, key) {
 
   const files = { [sums]: listing, [signature]: signed.signature, [archive]: zip };
   const asked = [];
-  const server = createServer(({ url }, response) => {
+  const answer = ({ url }, response) => {
     asked.push(url);
     if (typeof files[url] === "function") files[url](response);
     else response.writeHead(files[url] ? 200 : 404).end(files[url]);
-  });
+  };
+  const server = certificate ? https.createServer(certificate, answer) : http.createServer(answer);
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${server.address().port}/`;
+  const url = `${certificate ? "https://localhost" : "http://127.0.0.1"}:${server.address().port}/`;
   return {
     config: { engine_downloads: true, engine_mirrors: { [kind]: { url, key } } },
     paths: { sums, signature, archive },
     files,
     asked,
-    close: () => void server.close().closeAllConnections(),
+    close: () => server.close().closeAllConnections(),
   };
 }

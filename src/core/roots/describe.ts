@@ -9,7 +9,7 @@ import { type ModuleTree, moduleTree } from "./module-tree.ts";
 import { childOf } from "../paths/paths.ts";
 import { backendFiles, inputsOf } from "./reach.ts";
 import { hclAt, type Snapshot } from "./snapshot.ts";
-import { findDownloadPins, findVersionFile } from "./version-files.ts";
+import { findDownloadPins, findVersionFile, terragruntVersionPaths } from "./version-files.ts";
 import { describeUnit } from "./terragrunt/describe.ts";
 import type { Survey } from "./terragrunt/survey.ts";
 
@@ -28,11 +28,12 @@ function describeDirectory(snapshot: Snapshot, root: Described): RootFacts {
   const watchedSubmodules = snapshot.submodules.filter((path) => watch.some((rule) => mayMatchInside(rule, path)));
   const tree = moduleTree(snapshot, root.dir);
   const search = root.pin?.version ? { paths: [], pin: undefined } : findVersionFile(snapshot, root.dir);
+  const unitPaths = root.unit ? terragruntVersionPaths(root.dir) : [];
   const overLimit = tree.modules.flatMap(({ flaws }) => flaws).find(isOverLimit);
   return {
     autoplan: root.autoplan,
     refusal: root.refusal ?? (overLimit && flawText(overLimit)),
-    inputs: inputsOf(snapshot, root, tree, [...search.paths, ...watchedSubmodules]),
+    inputs: inputsOf(snapshot, root, tree, [...search.paths, ...unitPaths, ...watchedSubmodules]),
     watch,
     engine: {
       pin: root.pin ? { ...root.pin, version: root.pin.version ?? search.pin?.version } : search.pin,

@@ -23,7 +23,7 @@ export function pickEngine(
   engines: readonly Engine[],
   mayDownload = false,
 ): EngineChoice {
-  const written = discovery.facts.get(root.name)?.engine ?? { constraints: [], needsTofu: false };
+  const written = withBinary(discovery.facts.get(root.name)?.engine ?? { constraints: [], needsTofu: false });
   const needs = mayDownload ? withToolVersions(written) : written;
   const release = namedRelease(needs, Object.keys(declaredVersions(discovery, root).providers));
   const choices = [...fitting(needs, engines), ...(mayDownload && release ? [release] : [])];
@@ -42,7 +42,14 @@ export function pickEngine(
 /** The exact version of Terragrunt that a unit asks for. */
 export function pinnedTerragrunt(discovery: Discovery, root: Root): string | undefined {
   const needs = root.driver === "terragrunt" ? discovery.facts.get(root.name)?.engine : undefined;
-  return needs?.downloadPins?.terragrunt;
+  return needs?.downloadPins?.terragrunt ?? exactVersion(needs?.terragrunt?.constraint ?? "");
+}
+
+/** A unit's `terraform_binary` gives the kind where no pin does. tofu stands in for a Terraform that the server lacks. */
+function withBinary(needs: EngineNeeds): EngineNeeds {
+  const kind = needs.terragrunt?.binary?.split("/").at(-1);
+  if (needs.pin?.kind || (kind !== "tofu" && kind !== "terraform")) return needs;
+  return { ...needs, pin: { file: "terraform_binary", ...needs.pin, kind, allowsTofu: kind === "terraform" } };
 }
 
 /** `.tool-versions` counts where nothing else gives a version. */

@@ -39,6 +39,11 @@ export function findDownloadPins(snapshot: Snapshot, dir: string): DownloadPins 
   return { engine: file && version ? { file, kind, version } : undefined, terragrunt };
 }
 
+/** Every place where Terragrunt's own version file would count. */
+export function terragruntVersionPaths(dir: string): string[] {
+  return [...upwardsFrom(dir)].map((folder) => childOf(folder, terragruntVersionFile));
+}
+
 function linesOf(snapshot: Snapshot, file: string): string[] {
   const lines = snapshot.texts.get(follow(snapshot, file).real ?? "")?.split(/[\r\n]/) ?? [];
   return lines.map((line) => line.replace(/#.*/s, "").trim()).filter((line) => line !== "");

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { rootFinder } from "../../../src/core/roots/reached.ts";
 import { exactVersion, meets } from "../../../src/core/roots/constraint.ts";
-import { pickEngine } from "../../../src/core/roots/engine.ts";
+import { pickEngine, pinnedTerragrunt } from "../../../src/core/roots/engine.ts";
 import { backend, calling, discover } from "../../support/memory-tree.ts";
 
 const usual = ["tofu 1.10.2", "tofu 1.8.1", "tofu 1.8.5", "terraform 1.5.7", "terraform 1.8.5", "tofu 1.11.0"];
@@ -184,4 +185,31 @@ test("an exact version is safe in a path and in an address", () => {
       expect(exactVersion(pieces.join("")) ?? "0.0.0").toMatch(/^\d+\.\d+\.\d+(-rc\d+)?$/);
     }),
   );
+});
+
+const unit = (settings = "") => ({ "env/a/terragrunt.hcl": settings, "env/a/main.tf": backend });
+
+test.each([
+  { files: unit(), want: undefined },
+  { files: { ...unit(), ".terragrunt-version": "v0.99.4\n", ".tool-versions": "terragrunt 1.0.0" }, want: "0.99.4" },
+  { files: { ...unit(), ".terragrunt-version": "0.99.4", "env/.tool-versions": "terragrunt 1.0.0" }, want: "1.0.0" },
+  { files: { ...unit(), ".terragrunt-version": "latest" }, want: undefined },
+  { files: unit('terragrunt_version_constraint = "= 1.0.2"'), want: "1.0.2" },
+  { files: unit('terragrunt_version_constraint = ">= 1.0.2"'), want: undefined },
+  { files: { "env/a/main.tf": backend, ".terragrunt-version": "0.99.4" }, want: undefined },
+])("Terragrunt is pinned to $want by $files", async ({ files, want }) => {
+  const discovery = await discover(files);
+  expect(pinnedTerragrunt(discovery, discovery.roots[0])).toBe(want);
+});
+
+test("a change to .terragrunt-version reaches the units below it, and no other root", async () => {
+  const rootsAt = rootFinder(await discover({ ...unit(), "plain/main.tf": backend }));
+  expect(rootsAt(".terragrunt-version").map(({ name }) => name)).toEqual(["env/a"]);
+});
+
+test("a unit's terraform_binary picks the kind, and tofu stands in", async () => {
+  const files = unit('terraform_binary = "/usr/bin/terraform"');
+  expect(await pick(files)).toBe("terraform 1.5.7");
+  expect(await pick(files, ["tofu 1.11.5"])).toBe("tofu 1.11.5");
+  expect(await pick({ ...files, ".opentofu-version": "1.8.1" })).toBe("tofu 1.8.1");
 });
