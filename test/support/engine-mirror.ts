@@ -16,6 +16,9 @@ const layouts = {
   terragrunt: (v) => ["SHA256SUMS", "SHA256SUMS.gpgsig", `terragrunt_linux_${arch}.zip`].map((end) => `/v${v}/${end}`),
 };
 
+/** Making a key is slow. */
+const signatures = {};
+
 /**
  * A mirror on loopback with one release, whose archive holds the files of `folder`. Its key is written to `key`.
  * In `files`, a function answers for itself.
@@ -25,7 +28,7 @@ export async function startEngineMirror({ kind, version }, folder, key, certific
   const zip = zipFolder(folder);
   const sum = createHash("sha256").update(zip).digest("hex");
   const listing = `${"0".repeat(64)}  ${kind}_windows.zip\n${sum}  ${archive.split("/").at(-1)}\n`;
-  const signed = signRelease(listing);
+  const signed = (signatures[listing] ??= signRelease(listing));
   writeFileSync(key, signed.key.ascii_armor);
 
   const files = { [sums]: listing, [signature]: signed.signature, [archive]: zip };

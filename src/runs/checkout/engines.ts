@@ -16,8 +16,10 @@ export async function enginesFor(
   { planned, signal }: EngineOptions,
 ): Promise<Pick<Target, "engine" | "terragrunt">> {
   const mayDownload = operator.engine_downloads;
-  const download = (release: Release): Promise<string> =>
-    pTimeout(runner.download(release), { milliseconds: Infinity, signal });
+  function download(release: Release): Promise<string> {
+    signal?.throwIfAborted();
+    return pTimeout(runner.download(release), { milliseconds: Infinity, signal });
+  }
 
   // tofu applies only what its own version planned, and the replicas of one server can have different ones.
   const installed = runner.engines.find(({ kind, version }) => kind === planned?.kind && version === planned.version);

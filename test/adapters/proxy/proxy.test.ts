@@ -277,3 +277,17 @@ describe("expose_token", () => {
     expect(seen).toEqual([]);
   });
 });
+
+test("a plan signs in and queries where its binding says so, and sends no mutation there", async () => {
+  const { host, seen } = await listener();
+  const posts = [{ hosts: [host], read_posts: [`${host}/oauth/token`], graphql_posts: [`${host}/query`] }];
+  const { call, proxy } = await proxyRig({ posts });
+  const post = async (path, body) =>
+    (await call(`POST http://${host}${path}`, { body, headers: { "content-type": "application/json" } })).status;
+
+  expect(await post("/oauth/token", { grant_type: "client_credentials" })).toBe(200);
+  expect(await post("/query", { query: "{ me }" })).toBe(200);
+  expect(await post("/query", { query: "mutation { leave }" })).toBe(403);
+  expect(seen.map(({ body }) => body)).toEqual(['{"grant_type":"client_credentials"}', '{"query":"{ me }"}']);
+  expect(proxy.calls().map(({ isWrite }) => isWrite)).toEqual([false, false, true]);
+});
