@@ -11,11 +11,11 @@ const runsPerSize = 3;
 
 export type DiscoveryRow = { roots: number; files: number; wallMs: number; cpuMs: number; peakMiB: number };
 
-export function measureDiscovery(sizes: readonly number[] = [500, 1000, 5000]): DiscoveryRow[] {
+export function measureDiscovery(sizes: readonly number[] = [500, 1000, 5000], layout = monorepo): DiscoveryRow[] {
   return sizes.map((roots) => {
     const repo = mkdtempSync(join(tmpdir(), "leadline-bench-"));
     try {
-      const files = monorepo(roots);
+      const files = layout(roots);
       for (const [path, content] of files) {
         mkdirSync(dirname(join(repo, path)), { recursive: true });
         writeFileSync(join(repo, path), content);
@@ -27,6 +27,10 @@ export function measureDiscovery(sizes: readonly number[] = [500, 1000, 5000]): 
       rmSync(repo, { recursive: true, force: true });
     }
   });
+}
+
+export function measureUnitDiscovery(): DiscoveryRow[] {
+  return measureDiscovery([1000], liveRepo);
 }
 
 /** A new process each time, so the time includes Node's start and the parser's, and nothing is cached. */
@@ -49,6 +53,40 @@ function monorepo(roots: number): [path: string, content: string][] {
   ]);
   const rootFiles = Array.from({ length: roots }, (_, n) => root(`teams/${n % 25}/root-${n}`, n, n % modules.length));
   return [["modules/base/main.tf", bucket("base")], ...modules, ...rootFiles.flat()];
+}
+
+/** Each unit has two includes, reads three files and has 20 inputs. Nine in ten depend on the one before. */
+function liveRepo(units: number): [path: string, content: string][] {
+  const inputs = (name: string): string => `inputs = {\n${repeat(20, (k) => `  input_${k} = "${name}-${k}"`)}\n}\n`;
+  const read = (name: string): string =>
+    `  ${name} = read_terragrunt_config(find_in_parent_folders("${name}.hcl")).locals`;
+  const parent = `locals {
+${read("account")}
+${read("env")}
+  tags = yamldecode(file("tags.yaml"))
+}
+remote_state {
+  backend = "s3"
+  config  = { bucket = local.account.name, key = "\${path_relative_to_include()}/state" }
+}
+inputs = merge(local.account, local.env, local.tags)
+`;
+  const unit = (n: number): string => `include "root" {\n  path = find_in_parent_folders("root.hcl")\n}
+include "common" {\n  path = "\${get_repo_root()}/common.hcl"\n}
+${n % 10 === 0 ? "" : `dependency "last" {\n  config_path = "../unit-${n - 1}"\n}`}
+${inputs(`unit-${n}`)}`;
+  const envOf = (n: number): string => `live/env-${Math.floor(n / 10)}`;
+  return [
+    ["root.hcl", parent],
+    ["tags.yaml", "team: platform"],
+    ["common.hcl", `terraform {\n  source = "\${get_repo_root()}/modules//base"\n}\n${inputs("common")}`],
+    ["modules/base/main.tf", bucket("base")],
+    ["live/account.hcl", 'locals {\n  name = "acme"\n}\n'],
+    ...Array.from({ length: units }, (_, n): [string, string][] => [
+      [`${envOf(n)}/unit-${n}/terragrunt.hcl`, unit(n)],
+      ...(n % 10 === 0 ? [[`${envOf(n)}/env.hcl`, `locals {\n  name = "${envOf(n)}"\n}\n`] as [string, string]] : []),
+    ]).flat(),
+  ];
 }
 
 function root(dir: string, n: number, module: number): [string, string][] {
@@ -92,4 +130,4 @@ function repeat(count: number, make: (index: number) => string): string {
   return Array.from({ length: count }, (_, index) => make(index)).join("\n");
 }
 
-if (import.meta.main) console.table(measureDiscovery());
+if (import.meta.main) console.table([...measureDiscovery(), ...measureUnitDiscovery()]);

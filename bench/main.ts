@@ -17,6 +17,7 @@ const usual = {
 const benchmarks = {
   ...usual,
   aws: async () => (await import("./speed/aws.ts")).measureAws(),
+  "find-units": async () => (await import("./discovery.ts")).measureUnitDiscovery(),
   memory: async () => (await import("./speed/server.ts")).measureMemory(),
   load: async () => (await import("./load.ts")).measureLoad(),
   stalls: async () => (await import("./stalls.ts")).measureStalls(),

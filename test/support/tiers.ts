@@ -27,7 +27,7 @@ const slow = [
   "test/adapters/git/mirror.test.ts",
   "test/adapters/proxy/{tofu,onward}.test.ts",
   "test/runner/**",
-  "test/contracts/{runner,cluster}.test.ts",
+  "test/contracts/{runner,cluster,terragrunt}.test.ts",
   "test/**/{provider,blue-green,expose-token}.test.ts",
 ];
 

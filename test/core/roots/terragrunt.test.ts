@@ -296,6 +296,11 @@ test.each([
     not: ["kit/r/x.tf"],
   },
   { unit: sourcing("@{get_repo_root()}"), files: { "x.tf": "" }, reads: ["x.tf"], not: ["a.json"] },
+  {
+    unit: 'locals {\n extra_atlantis_dependencies = ["../x/*.sql"]\n}',
+    reads: ["live/x/a.sql"],
+    not: ["live/y/a.sql"],
+  },
   { unit: sourcing("github.com/acme/m//a"), not: ["live/u/github.com/acme/m/a/x.tf"] },
   {
     unit: sourcing('../../m/@{yamldecode(file("../pick.yaml")).modules[0]}'),
@@ -342,6 +347,7 @@ const catalog = {
   "modules/db/main.tf": emptyBackend,
   "catalog/db/terragrunt.hcl": root + sourcing("@{get_repo_root()}/modules//@{values.module}"),
   "catalog/app/terragrunt.hcl": root + needing("../db"),
+  "modules/db/.boilerplate/terragrunt.hcl": "{{ .source }}",
   "catalog/spare/terragrunt.hcl": inputs("values.size"),
   "catalog/shop/terragrunt.stack.hcl":
     part("unit", "app", "@{get_repo_root()}/catalog/app") +
@@ -468,7 +474,7 @@ test.each([
 
 test("however a file is damaged, the change is planned, held or refused", async () => {
   const files = hcl({ ...live, ...catalog, "root.hcl": live["root.hcl"] });
-  const paths = Object.keys(files).filter((path) => path.endsWith(".hcl") && !/spare|vault/.test(path));
+  const paths = Object.keys(files).filter((path) => path.endsWith(".hcl") && !/spare|vault|boilerplate/.test(path));
   const junk = fc.constantFrom("", '"', "${", "}", "(", "[", "\n", "..", ".x", "[0]", " ? 1 : ", "<<E\n", "null", "/");
   await fc.assert(
     fc.asyncProperty(fc.constantFrom(...paths), fc.nat(), fc.nat(12), junk, async (path, at, length, text) => {

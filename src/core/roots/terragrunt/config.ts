@@ -4,7 +4,17 @@ import { childOf, inRepo, upwardsFrom } from "../../paths/paths.ts";
 import { unknown } from "../hcl-file.ts";
 import { isInSubmodule } from "../symlinks.ts";
 import { evaluate, type Scope, spend } from "./evaluate.ts";
-import { absolute, exists, inputAt, originOf, placeOf, realPath, type Trace, unitFileIn } from "./files.ts";
+import {
+  absolute,
+  exists,
+  inputAt,
+  originOf,
+  placeOf,
+  realPath,
+  type Trace,
+  unitFileIn,
+  withoutWildcards,
+} from "./files.ts";
 import { attributeOf, blocksOf, type Body, type Expression } from "./syntax.ts";
 import { fromJson, isKnown, merge, textOf, type Value } from "./values.ts";
 
@@ -73,7 +83,13 @@ export function openConfig(path: string, setting: Setting): Config {
   for (const block of setting.isIncluded ? [] : blocksOf(body, "include")) {
     const target = configPath(setting, config.value(block, "path"));
     if (target === undefined) continue;
-    const included = openConfig(target, { ...setting, trail: [...setting.trail, path], isIncluded: true });
+    // Whether another file sees the unit's values is not documented, so nothing rests on it.
+    const included = openConfig(target, {
+      ...setting,
+      values: unknown,
+      trail: [...setting.trail, path],
+      isIncluded: true,
+    });
     config.includes.push({ label: block.label, strategy: config.value(block, "merge_strategy"), config: included });
   }
   for (const block of body.blocks) members(block);
@@ -174,7 +190,7 @@ function call(config: Config, setting: Setting, name: string, values: Value[]): 
       );
     case "fileset":
     case "mark_glob_as_read": {
-      const pattern = (second ?? first).replace(/(?<!\$)[*?[{](.*[*?\]}])?/s, () => unknown);
+      const pattern = withoutWildcards(second ?? first);
       readFile(config, setting, name, second === undefined ? pattern : `${first}/${pattern}`);
       // One item stands for all that match.
       return pattern.includes(unknown) && second !== undefined ? [`./${pattern}`] : unknown;
@@ -221,7 +237,7 @@ function readConfig(setting: Setting, path: string, fallback: Value): Value {
     return fallback;
   }
   const dir = posix.dirname(target);
-  const config = openConfig(target, { ...setting, dir, isIncluded: false });
+  const config = openConfig(target, { ...setting, dir, values: unknown, isIncluded: false });
   for (const block of blocksOf(config.body, "dependency")) {
     const place = placeOf(dir, textOf(config.value(block, "config_path")));
     if (place && place.ending === undefined) trace.guessedDependencies.push(absolute(place.path));

@@ -63,6 +63,11 @@ export function placeOf(dir: string, text: string): Place | undefined {
   return ending.includes("../") ? { path: ".", ending: posix.basename(ending) } : { path, ending };
 }
 
+/** A glob as a computed path. */
+export function withoutWildcards(glob: string): string {
+  return glob.replace(/(?<!\$)[*?[{](.*[*?\]}])?/s, () => unknown);
+}
+
 export function inputAt({ path, ending }: Place): Input {
   if (ending === undefined) return { kind: "read", path };
   return /\.\w+$/.test(ending) ? { kind: "ending", path, ending } : { kind: "guess", path, ending };

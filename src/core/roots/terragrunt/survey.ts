@@ -30,7 +30,10 @@ const maxSteps = 30_000_000;
 /** Yields after each unit and stack, so that the caller can take turns. */
 export function* survey(snapshot: Snapshot): Generator<undefined, Survey> {
   const files: Files = { snapshot, templates: new Map(), wanted: new Set(), decoded: new Map(), steps: 0 };
-  const all = snapshot.terragrunt.size === 0 ? [] : [...snapshot.filesByDir.values()].flat();
+  // `terragrunt scaffold` fills in what is under `.boilerplate`.
+  const isScaffold = (path: string): boolean => /(^|\/)\.boilerplate\//.test(path);
+  const all =
+    snapshot.terragrunt.size === 0 ? [] : [...snapshot.filesByDir.values()].flat().filter((path) => !isScaffold(path));
   const found = all.filter((path) => isTerragruntUnit(path) && !path.split("/").includes(generatedFolder));
   const dirsOf = (paths: string[]): string[] => [...new Set(paths.map((path) => posix.dirname(path)))];
 

@@ -2,7 +2,18 @@ import { posix } from "node:path";
 import { isTerragruntUnit } from "../../paths/file-kinds.ts";
 import { type Backend, unknown } from "../hcl-file.ts";
 import { type Config, mergedConfigs, openConfig, valuesIn } from "./config.ts";
-import { exists, type Files, type Place, placeOf, sourcePlace, startTrace, type Trace, unitFileIn } from "./files.ts";
+import {
+  exists,
+  type Files,
+  inputAt,
+  withoutWildcards,
+  type Place,
+  placeOf,
+  sourcePlace,
+  startTrace,
+  type Trace,
+  unitFileIn,
+} from "./files.ts";
 import type { StackUnit } from "./stacks.ts";
 import { type Block, blocksOf, type Body } from "./syntax.ts";
 import { isKnown, member, merge, stringsIn, textOf, type Value } from "./values.ts";
@@ -59,6 +70,11 @@ export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit
   const config = openConfig(path, { trace, dir, values: generated ? generated.values : valuesIn(trace), trail: [] });
   const configs = mergedConfigs(config);
   for (const each of configs) noteMentions(trace, each, each.body);
+  // terragrunt-atlantis-config's way to say what else a unit reads.
+  for (const glob of configs.flatMap(({ scope }) => stringsIn(scope.local("extra_atlantis_dependencies")))) {
+    const place = glob.startsWith(unknown) ? undefined : placeOf(dir, withoutWildcards(glob));
+    if (place) trace.inputs.push(inputAt(place));
+  }
   const known = (name: string): string | undefined => {
     const value = setting(configs, undefined, name);
     return isKnown(value) ? String(value) : undefined;
@@ -91,7 +107,7 @@ export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit
     writesCode: configs.some(writesCode),
     included: config.includes.map((each) => each.config.path),
     dependencies: [...added, ...withOutputs, ...ordered, ...guessed],
-    backend: backendOf(config, trace),
+    backend: backendOf(configs, trace),
     isExcluded: config.value(config.body, "skip") === true || isExcluded(configs),
     engine: {
       path,
@@ -137,26 +153,24 @@ function noteMentions(trace: Trace, config: Config, body: Body | Block, isComman
   for (const block of body.blocks) noteMentions(trace, config, block, isCommand || block.type === "terraform");
 }
 
-function backendOf(config: Config, trace: Trace): Backend | undefined {
-  const configs = mergedConfigs(config);
+function backendOf(configs: readonly Config[], trace: Trace): Backend | undefined {
   const states = configs.map((each) => {
     const [block] = blocksOf(each.body, "remote_state");
     const pairs = block?.attributes.map(([name]): [string, Value] => [name, each.value(block, name)]);
     return pairs ? new Map(pairs) : each.value(each.body, "remote_state");
   });
-  const given = states.filter((state) => state !== undefined);
-  const merged = config.includes.some(({ strategy }) => strategy === "deep") ? given : given.slice(-1);
-  const type = merged.map((state) => member(state, "backend")).findLast((each) => each !== undefined);
+  // Even a deep merge replaces it whole.
+  const state = states.findLast((each) => each !== undefined);
   const texts = trace.mentions.map(({ text }) => text);
   const hasFlags = texts.some((text) => text.includes("-backend-config"));
   const unsure: Backend["settings"] = hasFlags || trace.isPartial ? { config: unknown } : {};
 
-  if (type !== undefined) {
-    const values = merge(merged.map((state) => member(state, "config") ?? null));
+  if (state !== undefined) {
+    const values = merge([member(state, "config") ?? null]);
     const entries = [...(values instanceof Map ? values : [])].map(([key, value]): [string, string] =>
       key === unknown ? ["config", unknown] : [key, typeof value === "object" ? spelling(value) : textOf(value)],
     );
-    return { type: textOf(type), settings: { ...Object.fromEntries(entries), ...unsure } };
+    return { type: textOf(member(state, "backend")), settings: { ...Object.fromEntries(entries), ...unsure } };
   }
   // A `generate` block may write the backend. Its text then stands for the settings.
   const written = texts.map((text) => /\bbackend\s+"(\w+)"\s*\{.*/s.exec(text)).findLast((match) => match !== null);
