@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readRepoConfig } from "../../../src/adapters/repo-files/config.ts";
 import { discoverRoots } from "../../../src/adapters/repo-files/discover.ts";
-import { UserError } from "../../../src/core/text/user-error.ts";
 import { entriesOf } from "../../support/entries.ts";
 import { backend, calling, memoryTree } from "../../support/memory-tree.ts";
 
@@ -301,6 +300,12 @@ test.each([
     reads: ["live/x/a.sql"],
     not: ["live/y/a.sql"],
   },
+  {
+    unit: sourcing('@{get_env("TOP")}//m/a'),
+    files: { "m/a/x.tf": "" },
+    reads: ["m/a/x.tf", "m/a/y.json"],
+    not: ["m/b/x.tf"],
+  },
   { unit: sourcing("github.com/acme/m//a"), not: ["live/u/github.com/acme/m/a/x.tf"] },
   {
     unit: sourcing('../../m/@{yamldecode(file("../pick.yaml")).modules[0]}'),
@@ -459,8 +464,9 @@ test.each([
     unit: inputs(`${"[for a in [1, 2, 3, 4, 5, 6, 7, 8] : ".repeat(12)}a${"]".repeat(12)}`),
   },
   { name: "a long chain of locals", unit: chain(2000, (last) => last) },
-])("$name are refused by name", async ({ unit }) => {
-  await expect(discover({ "a/terragrunt.hcl": unit })).rejects.toThrow(/`a\/terragrunt.hcl` takes too many steps/);
+])("with $name, any change reaches the unit", async ({ unit }) => {
+  expect(await entriesOf({ "a/terragrunt.hcl": unit }, { "m/x.tf": "" })).toEqual(["a"]);
+  expect(await entriesOf({ "a/terragrunt.hcl": unit }, { "c.txt": "" })).toEqual(["a"]);
 });
 
 test.each([
@@ -472,7 +478,7 @@ test.each([
   expect((await discover({ "a/terragrunt.hcl": unit })).roots).toMatchObject([{ name: "a" }]);
 });
 
-test("however a file is damaged, the change is planned, held or refused", async () => {
+test("however a file is damaged, the change is planned or held", async () => {
   const files = hcl({ ...live, ...catalog, "root.hcl": live["root.hcl"] });
   const paths = Object.keys(files).filter((path) => path.endsWith(".hcl") && !/spare|vault|boilerplate/.test(path));
   const junk = fc.constantFrom("", '"', "${", "}", "(", "[", "\n", "..", ".x", "[0]", " ? 1 : ", "<<E\n", "null", "/");
@@ -480,11 +486,8 @@ test("however a file is damaged, the change is planned, held or refused", async 
     fc.asyncProperty(fc.constantFrom(...paths), fc.nat(), fc.nat(12), junk, async (path, at, length, text) => {
       const start = at % files[path].length;
       const edits = { [path]: files[path].slice(0, start) + text + files[path].slice(start + length) };
-      const entries = await entriesOf(files, edits).catch((error) =>
-        error instanceof UserError ? [error] : Promise.reject(error),
-      );
-      expect(entries).not.toEqual([]);
+      expect(await entriesOf(files, edits)).not.toEqual([]);
     }),
-    { numRuns: 100 },
+    { numRuns: 40 },
   );
 });

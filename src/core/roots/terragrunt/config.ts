@@ -269,7 +269,7 @@ function isThere({ path: caller }: Config, { trace: { files } }: Setting, path: 
 /** JSON is YAML too. */
 function decode({ files: { decoded }, budget }: Trace, text: string): Value {
   if (!decoded.has(text)) {
-    spend(budget, text.length);
+    spend(budget, text.length / 8);
     try {
       decoded.set(text, fromJson(JSON.stringify(parseYaml(text, { merge: true, logLevel: "error" }))));
     } catch {

@@ -1,13 +1,10 @@
-import { md } from "../../text/text.ts";
-import { UserError } from "../../text/user-error.ts";
 import { unknown } from "../hcl-file.ts";
 import type { Expression } from "./syntax.ts";
-import { builtins, forgiving, isKnown, member, textOf, type Value } from "./values.ts";
+import { builtins, forgiving, isKnown, joined, member, textOf, type Value } from "./values.ts";
 
-/** Anyone who can open a PR has their files evaluated, so the work is counted. */
-export type Budget = { path: string; steps: number; depth: number };
+/** Anyone who can open a PR has their files evaluated. Once `isSpent`, all that is left is unknown. */
+export type Budget = { steps: number; maxSteps: number; depth: number; isSpent: boolean };
 
-const maxSteps = 500_000;
 const maxDepth = 600;
 
 export type Scope = {
@@ -33,13 +30,7 @@ export function evaluate(expression: Expression | undefined, scope: Scope): Valu
 
 export function spend(budget: Budget, steps: number): void {
   budget.steps += steps;
-  if (budget.steps <= maxSteps && budget.depth <= maxDepth) return;
-  throw new UserError(
-    md`${budget.path} takes too many steps to work out, or its values refer to each other too deeply.`,
-    {
-      next: md`Simplify its loops and locals.`,
-    },
-  );
+  budget.isSpent ||= budget.steps > budget.maxSteps || budget.depth > maxDepth;
 }
 
 function sizeOf(value: Value): number {
@@ -49,6 +40,7 @@ function sizeOf(value: Value): number {
 
 function valueOf(expression: Expression, scope: Scope): Value {
   spend(scope.budget, 0);
+  if (scope.budget.isSpent) return unknown;
   const all = (parts: readonly Expression[], inner = scope): Value[] => parts.map((part) => evaluate(part, inner));
   switch (expression.is) {
     case "literal":
@@ -60,7 +52,7 @@ function valueOf(expression: Expression, scope: Scope): Value {
     case "text": {
       const parts = all(expression.parts);
       if (parts.length === 1) return parts[0];
-      return parts.includes(undefined) ? undefined : textOf(parts.map(textOf).join(""));
+      return parts.includes(undefined) ? undefined : joined(parts, "");
     }
     case "object":
       return new Map(

@@ -16,6 +16,7 @@ export type Files = {
   wanted: Set<string>;
   /** What each text of YAML or JSON holds. */
   decoded: Map<string, Value>;
+  /** Of all units and stacks so far. */
   steps: number;
 };
 
@@ -38,9 +39,13 @@ export type Trace = {
   lacksValues: boolean;
 };
 
+/** After this many steps in one tree, each further unit gets few. */
+const leanAfterSteps = 20_000_000;
+
 export function startTrace(files: Files, path: string): Trace {
   const found = { inputs: [], mentions: [], commands: [], guessedDependencies: [], flaws: [] };
-  const budget = { path, steps: 0, depth: 0 };
+  const maxSteps = files.steps < leanAfterSteps ? 500_000 : 2000;
+  const budget = { steps: 0, maxSteps, depth: 0, isSpent: false };
   return { files, dir: posix.dirname(path), budget, ...found, isPartial: false, lacksValues: false };
 }
 
@@ -97,7 +102,9 @@ export function unitFileIn(files: Files, dir: string): string {
 export function sourcePlace(files: Files, dir: string, source: string): Place | undefined {
   const path = source.replace(/\?.*/s, "").replace(/^file:\/\//, "");
   if (/^[\w+-]+:|^[\w-]+@|^(\$\{\}|[\w-])+(\.[\w-]+)+\//.test(path)) return undefined;
-  const places = [dir, originOf(files, dir)].map((start) => placeOf(start, path.replace(/(?<=.)\/\/+/g, "/")));
+  const places = [dir, originOf(files, dir)].map((start) =>
+    placeOf(start, path.replace(/(?<=.)\/\/+/g, "/").replace(/(?<=.)\/\.?$/, "")),
+  );
   // Terragrunt can be told to take a template's relative source from where the template is.
   return places.find((place) => place && exists(files, place.path)) ?? places[0];
 }

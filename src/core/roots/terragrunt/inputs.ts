@@ -31,6 +31,7 @@ export function unitInputs(unit: Unit, moduleAt: (dir: string) => Used): Input[]
   const { snapshot } = files;
   const isModule = (path: string): boolean => snapshot.modules.has(realPath(files, path));
   const sourceDirs = module && module.ending === undefined ? [module.path] : [];
+  const candidates = module?.ending === undefined ? [] : candidatesFor(files, module);
   const workDirs = [dir, ...sourceDirs];
   const hasBlindRead = workDirs
     .flatMap((each) => moduleAt(originOf(files, each)).tree.modules)
@@ -43,7 +44,7 @@ export function unitInputs(unit: Unit, moduleAt: (dir: string) => Used): Input[]
     .filter((place) => hasBlindRead || inputAt(place).kind === "ending" || !isWithin(dir, place.path));
   const moduleDirs = [
     ...workDirs,
-    ...(module?.ending === undefined ? [] : candidatesFor(files, module)),
+    ...candidates,
     ...mentioned
       .filter(({ path, ending }) => ending === undefined && isModule(path) && !isUnitDir(files, path))
       .map(({ path }) => path),
@@ -53,11 +54,11 @@ export function unitInputs(unit: Unit, moduleAt: (dir: string) => Used): Input[]
   const own: Input[] = [
     ...traces.flatMap(tracedInputs),
     // Terragrunt copies the unit's whole folder and its module's to where tofu runs.
-    ...[...workDirs, stack ?? "."].filter((path) => path !== ".").map((path) => guess({ path })),
+    ...[...workDirs, ...candidates, stack ?? "."].filter((path) => path !== ".").map((path) => guess({ path })),
     { kind: "read", path: childOf(dir, lockFile) },
     ...["terragrunt.hcl.json", "terragrunt.values.hcl"].map((name) => inputAt({ path: childOf(dir, name) })),
     ...mentioned.map((place) => (place.ending === undefined ? guess(place) : inputAt(place))),
-    ...(module?.ending === undefined ? [] : [{ kind: "guess", path: module.path, ending: ".tf" } as const]),
+    ...(module?.ending === "" ? [{ kind: "guess", path: module.path, ending: ".tf" } as const] : []),
     ...(isBlind ? upwardsFrom(dir).map((path) => ({ kind: "data", path }) as const) : []),
   ];
   return [
@@ -92,13 +93,14 @@ function isUnitDir(files: Files, dir: string): boolean {
   return exists(files, childOf(dir, "terragrunt.hcl"));
 }
 
-function candidatesFor({ snapshot }: Files, { path }: Place): string[] {
-  // At the top, every module counts by its ending already.
-  return path === "." ? [] : [...snapshot.modules.keys()].filter((dir) => isWithin(dir, path));
+function candidatesFor({ snapshot }: Files, { path, ending = "" }: Place): string[] {
+  // If nothing is known of the source, every module counts by its files' ending.
+  if (path === "." && ending === "") return [];
+  return [...snapshot.modules.keys()].filter((dir) => isWithin(dir, path) && `/${dir}`.endsWith(ending));
 }
 
 /** What a script or an unread config opens cannot be told, so it gets the data that nothing else is known to read. */
-function tracedInputs({ files, dir, inputs, commands, isPartial }: Trace): Input[] {
+function tracedInputs({ files, dir, inputs, commands, isPartial, budget }: Trace): Input[] {
   const named = commands.flatMap((command) =>
     command.words.flatMap((word) => pathsIn(word, true)).flatMap((text) => placeOf(command.dir, text) ?? []),
   );
@@ -109,6 +111,9 @@ function tracedInputs({ files, dir, inputs, commands, isPartial }: Trace): Input
   const around = scriptDirs.map((each) => upwardsFrom(dir).find((folder) => isWithin(each, folder)) ?? ".");
   return [
     ...inputs,
+    ...(budget.isSpent
+      ? [".hcl", ".tf", ".tfvars"].map((ending) => ({ kind: "guess", path: ".", ending }) as const)
+      : []),
     ...outside.map(inputAt),
     ...scriptDirs.filter((path) => !isWithin(dir, path)).map((path) => guess({ path })),
     ...[...around, ...(isPartial ? ["."] : [])].map((path) => ({ kind: "spare", path }) as const),

@@ -3,7 +3,7 @@ import { childOf, inRepo } from "../../paths/paths.ts";
 import { unknown } from "../hcl-file.ts";
 import type { Input } from "../reach.ts";
 import { mergedConfigs, openConfig, valuesIn } from "./config.ts";
-import { evaluate, type Scope } from "./evaluate.ts";
+import { evaluate, type Scope, spend } from "./evaluate.ts";
 import { absolute, exists, type Files, inputAt, originOf, sourcePlace, startTrace, type Trace } from "./files.ts";
 import { attributeOf, type Block, blocksOf } from "./syntax.ts";
 import { isKnown, textOf, type Value } from "./values.ts";
@@ -12,6 +12,7 @@ export const stackFile = "terragrunt.stack.hcl";
 export const generatedFolder = ".terragrunt-stack";
 
 const maxNesting = 8;
+const partCost = 100;
 
 /** A unit that a stack generates. `traces` are those of the stacks around it. */
 export type StackUnit = { dir: string; source: string; values: Value; dependencies: string[]; traces: Trace[] };
@@ -44,6 +45,7 @@ export function expandStack(files: Files, dir: string, given?: Value, outer: rea
   );
 
   for (const { block, each, target } of parts) {
+    spend(trace.budget, partCost);
     const source = textOf(each.value(block, "source"));
     const place = sourcePlace(files, dir, source);
     const template = place && place.ending === undefined ? originOf(files, place.path) : undefined;
@@ -51,7 +53,7 @@ export function expandStack(files: Files, dir: string, given?: Value, outer: rea
     if (target !== undefined && template !== undefined) files.templates.set(target, template);
 
     const values = each.value(block, "values");
-    if (target === undefined) {
+    if (target === undefined || trace.budget.isSpent) {
       stack.isComplete = false;
       if (template !== undefined) trace.inputs.push({ kind: "read", path: template });
     } else if (block.type === "unit") {

@@ -25,7 +25,7 @@ export type Survey = {
   paths: ReadonlySet<string>;
 };
 
-const maxSteps = 30_000_000;
+const maxSteps = 60_000_000;
 
 /** Yields after each unit and stack, so that the caller can take turns. */
 export function* survey(snapshot: Snapshot): Generator<undefined, Survey> {

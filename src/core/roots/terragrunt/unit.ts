@@ -14,6 +14,7 @@ import {
   type Trace,
   unitFileIn,
 } from "./files.ts";
+import { spend } from "./evaluate.ts";
 import type { StackUnit } from "./stacks.ts";
 import { type Block, blocksOf, type Body } from "./syntax.ts";
 import { isKnown, member, merge, stringsIn, textOf, type Value } from "./values.ts";
@@ -147,8 +148,12 @@ function noteMentions(trace: Trace, config: Config, body: Body | Block, isComman
   const type = "type" in body ? body.type : "";
   if (/^(locals|include|dependency|dependencies|catalog)$/.test(type)) return;
   for (const [name] of body.attributes) {
+    if (trace.budget.isSpent) return;
     const texts = type === "terraform" && name === "source" ? [] : stringsIn(config.value(body, name));
-    for (const text of texts) trace.mentions.push({ text, isCommand });
+    for (const text of texts) {
+      spend(trace.budget, 1 + text.length / 64);
+      trace.mentions.push({ text, isCommand });
+    }
   }
   for (const block of body.blocks) noteMentions(trace, config, block, isCommand || block.type === "terraform");
 }
@@ -163,7 +168,7 @@ function backendOf(configs: readonly Config[], trace: Trace): Backend | undefine
   const state = states.findLast((each) => each !== undefined);
   const texts = trace.mentions.map(({ text }) => text);
   const hasFlags = texts.some((text) => text.includes("-backend-config"));
-  const unsure: Backend["settings"] = hasFlags || trace.isPartial ? { config: unknown } : {};
+  const unsure: Backend["settings"] = hasFlags || trace.isPartial || trace.budget.isSpent ? { config: unknown } : {};
 
   if (state !== undefined) {
     const values = merge([member(state, "config") ?? null]);

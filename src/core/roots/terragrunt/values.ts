@@ -11,7 +11,8 @@ export type Value = string | number | boolean | null | undefined | Value[] | Map
 export const top = "/leadline-checkout";
 
 const maxTextLength = 8192;
-export const maxItems = 2000;
+const maxItems = 2000;
+const maxAlternatives = 64;
 
 export function isKnown(value: Value): value is string | number | boolean {
   return typeof value === "string" ? !value.includes(unknown) : typeof value === "number" || typeof value === "boolean";
@@ -20,6 +21,14 @@ export function isKnown(value: Value): value is string | number | boolean {
 export function textOf(value: Value): string {
   const text = typeof value === "object" || value === undefined ? unknown : String(value);
   return text.length > maxTextLength ? text.slice(0, maxTextLength) + unknown : text;
+}
+
+export function joined(parts: readonly Value[], glue: string): string {
+  let text = "";
+  for (const [index, part] of parts.entries()) {
+    if (text.length <= maxTextLength) text += (index === 0 ? "" : glue) + textOf(part);
+  }
+  return textOf(text);
 }
 
 export function member(from: Value, key: Value): Value {
@@ -34,7 +43,7 @@ export function member(from: Value, key: Value): Value {
 export function either(values: readonly Value[]): Value {
   const distinct = [...new Set(values)].filter((value) => value !== undefined);
   if (distinct.length <= 1) return distinct[0];
-  if (!distinct.every((value) => typeof value === "string")) return unknown;
+  if (distinct.length > maxAlternatives || !distinct.every((value) => typeof value === "string")) return unknown;
   const starts = distinct.map((text) => (text.split(unknown)[0] ?? "").split(""));
   const ends = distinct.map((text) => (text.split(unknown).at(-1) ?? "").split("").reverse());
   return shared(starts).join("") + unknown + shared(ends).reverse().join("");
@@ -76,7 +85,7 @@ function onText(compute: (...texts: string[]) => Value): Builtin {
 }
 
 function format([pattern, ...values]: Value[]): Value {
-  if (!isKnown(pattern) || String(pattern).includes("%[")) return unknown;
+  if (!isKnown(pattern) || String(pattern).includes("%[") || values.length > maxAlternatives) return unknown;
   const fill = (verb: string): string => {
     const text = textOf(values.shift());
     return /^%[sdv]$/.test(verb) ? text : unknown;
@@ -131,7 +140,7 @@ export const builtins = new Map<string, Builtin>(
       Array.isArray(list) && list.every(isKnown) && isKnown(item) ? list.includes(item) : unknown,
     dirname: onText((path) => posix.dirname(posix.normalize(path))),
     format,
-    join: ([glue, list]) => (Array.isArray(list) ? textOf(list.map(textOf).join(textOf(glue))) : unknown),
+    join: ([glue, list]) => (Array.isArray(list) ? joined(list, textOf(glue)) : unknown),
     lookup,
     lower: onText((text) => text.toLowerCase()),
     merge,
