@@ -58,6 +58,6 @@ export function withProposedRoots({ before, current, proposed }: Readings, confi
 
 /** What decides a root's plan. Its name and its place in the order do not. */
 function keyOf({ name, dir, workspace, varFiles, backendConfig, vars, env }: Root, { facts }: Discovery): string {
-  const values = [vars, env].map((given = {}) => Object.entries(given).sort());
+  const values = [vars, env].map((given = {}) => Object.entries(given).sort(([a], [b]) => (a < b ? -1 : 1)));
   return JSON.stringify([dir, workspace, varFiles, backendConfig, values, facts.get(name)?.refusal !== undefined]);
 }

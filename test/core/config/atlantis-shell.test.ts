@@ -80,17 +80,12 @@ test("a -var keeps its value in every spelling", () => {
 
 test("a command that is not known refuses the project, wherever it stands", () => {
   const around = fc.constantFrom(
-...[
-    ["% && tflint", "tflint || %", "echo a; %", "echo a\n%", "tflint | %", "( % )", "{ %; }", "! %"],
-    ['echo "$( % )"', "echo ${A:-$( % )}", "A=$( % ) tflint", "cat <( % )", "cat <<EOF\n$( % )\nEOF\n"],
-    ["if %; then tflint; fi", "for a in b; do %; done", "case a in a) %;; esac", "terraform init && %"],
-    [
-      "terraform init --log-level=$( % )",
-      "terraform init | grep -v $( % )",
-      "export A=$( % )",
-      "echo $(( $( % ) ))",
-    ],
-].flat(),
+    ...[
+      ["% && tflint", "tflint || %", "echo a; %", "echo a\n%", "tflint | %", "( % )", "{ %; }", "! %"],
+      ['echo "$( % )"', "echo ${A:-$( % )}", "A=$( % ) tflint", "cat <( % )", "cat <<EOF\n$( % )\nEOF\n"],
+      ["if %; then tflint; fi", "for a in b; do %; done", "case a in a) %;; esac", "terraform init && %"],
+      ["terraform init --log-level=$( % )", "terraform init | grep -v $( % )", "export A=$( % )", "echo $(( $( % ) ))"],
+    ].flat(),
   );
   fc.assert(
     fc.property(fc.array(around, { maxLength: 3 }), fc.constantFrom("./edit", "echo `./edit`"), (layers, inner) => {
@@ -114,8 +109,8 @@ test("any text gives a project or a refusal, and no placeholder gets out", () =>
   );
   fc.assert(
     fc.property(step, (steps) => {
-expect(JSON.stringify(project(steps))).not.toContain("\\u0000");
-}),
+      expect(JSON.stringify(project(steps))).not.toContain("\\u0000");
+    }),
     { numRuns: 300 },
   );
 });
