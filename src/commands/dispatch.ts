@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { textSchema } from "../core/text/schema.ts";
 import { hasBegunApplying, hasWaited, type Request, syncRun } from "../core/record/run.ts";
+import { okToTest } from "../core/command-syntax/slash.ts";
 import { nounOf } from "../core/model/pull.ts";
 import { noAccess } from "../core/owners/access.ts";
 import { errorReply, refusal } from "../core/report/reply.ts";
@@ -14,6 +15,7 @@ import { isTrusted, lacksOnlyAccess, noteCancellers } from "../runs/trust.ts";
 import type { CommandSpec } from "./command.ts";
 import { commands } from "./index.ts";
 import { stoppersOf } from "../runs/pull/context.ts";
+import { answerOkToTest } from "../runs/pull/outsiders.ts";
 import { requireRepairable } from "../runs/pull/drift-issue.ts";
 import { readPull, snapshotPull } from "../runs/pull/load.ts";
 
@@ -27,6 +29,8 @@ export async function runCommand(job: Job, request: CommandRequest): Promise<Eff
   if (hasBegunApplying(job.run)) return resumeApply(job);
   job.signal.throwIfAborted();
   if (request.isAtlantis && !(await acceptAtlantis(job, request))) return { run: { outcome: "ignored" } };
+
+  if (command.name === okToTest) return answerOkToTest(job, ask);
 
   const spec = commands.find(({ name }) => name === command.name);
   if (!spec) {

@@ -11,6 +11,7 @@ import { combine, type Effects, Interrupted, type Job } from "./job.ts";
 import { planRoots } from "./plan/plan-roots.ts";
 import { endPull } from "./pull/ending.ts";
 import { passingLockEnds } from "./pull/locks.ts";
+import { outsiderNotice } from "./pull/outsiders.ts";
 import { isPushedByTrusted } from "./pull/pushes.ts";
 import { linkedFollowUps, settle } from "./pull/settle.ts";
 import { endWaits } from "./pull/waiting.ts";
@@ -52,7 +53,7 @@ async function update(job: Job, pr: PullContext): Promise<Effects> {
     if (!(error instanceof Interrupted && error.why === "cancel")) throw error;
     pr = { ...pr, record: { ...pr.record, cancelledHead: pr.record.head } };
   }
-  return combine(await settle(job, pr), problemComment(pr));
+  return combine(await settle(job, pr), problemComment(pr), await outsiderNotice(job, pr));
 }
 
 /** A PR that nobody has touched for long, and that was never planned, gets its statuses and notifies nobody. */

@@ -11,6 +11,7 @@ import { originalOfComment, originalOfLine, originalOfReview } from "../core/app
 import { snapshotOf } from "../core/approval/timeline.ts";
 import { commands } from "../commands/index.ts";
 import { maxCommands, parseCommands } from "../core/command-syntax/parse.ts";
+import { okToTest } from "../core/command-syntax/slash.ts";
 import type { Limits } from "../core/config/operator.ts";
 import type { PullRef } from "../core/model/pull.ts";
 import { type NewRun, repoRun, syncRun } from "../core/record/run.ts";
@@ -67,7 +68,7 @@ async function storeComment(tx: Db, event: EventOf<"comment">, limits: Limits): 
   const isAsWritten = action === "created" || (action === "deleted" && comment.updatedAt === comment.createdAt);
   const statement = isAsWritten ? originalOfComment(comment) : undefined;
   if (statement) await addHistory(tx, ref, { originals: [statement] });
-  if (action !== "created" || statement?.signals.length) await addRun(tx, syncRun(ref));
+  if (action !== "created" || statement?.signals.length) await syncWithLinked(tx, ref);
   if (action === "created") await storeCommands(tx, event, limits);
 }
 
@@ -75,7 +76,7 @@ async function storeLineComment(tx: Db, { action, ref, comment }: EventOf<"line 
   const original = originalOfLine(comment, action === "created" ? comment.updatedAt : comment.createdAt);
   if (original.signals.length === 0) return;
   await addHistory(tx, ref, { originals: [original] });
-  await addRun(tx, syncRun(ref));
+  await syncWithLinked(tx, ref);
 }
 
 async function storeMergeGroup(tx: Db, { action, group }: EventOf<"merge group">): Promise<void> {
@@ -96,16 +97,18 @@ async function storeCommands(tx: Db, { ref, comment }: EventOf<"comment">, limit
     return { ref, request, effect, isAudited, idempotencyKey: `comment ${comment.id} ${index}` };
   });
   if (!runs[0] || (await isStored(tx, runs[0]))) return;
+  // Words that are another bot's get no 👀.
+  const isForUs = distinct.some(([text, { name }]) => own.has(text) && name !== okToTest);
 
   const asker = ask.by.login;
   const { recent, waiting } = await commandLoad(tx, { asker, ref });
   if (runs.length > maxCommands || recent >= limits.commands_per_minute || waiting >= maxWaitingPerPerson) {
     const text = md`${asker} has given too many commands at once, so the latest are ignored. Wait a minute, then give again those without a 👀, at most ${maxCommands} to a comment.`;
     const key = `flood-${asker}-${Math.floor(ask.at / 600_000)}`;
-    if (own.size > 0) await addMessage(tx, noticeMessage(ref, key, text));
+    if (isForUs) await addMessage(tx, noticeMessage(ref, key, text));
     return;
   }
-  if (own.size > 0) await addMessage(tx, { ref, op: "react", commentId: comment.id });
+  if (isForUs) await addMessage(tx, { ref, op: "react", commentId: comment.id });
   for (const run of runs) await addRun(tx, run);
 }
 

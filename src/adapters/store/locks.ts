@@ -3,7 +3,7 @@ import { isSamePull, type PullRef } from "../../core/model/pull.ts";
 import { syncRun } from "../../core/record/run.ts";
 import { nowMs } from "./clock.ts";
 import { pullsPlanningState } from "./pulls.ts";
-import { addedColumnsOf, columnsOf, repoName } from "./repos.ts";
+import { addedColumnsOf, columnsOf, repoIdOf, repoName } from "./repos.ts";
 import { addRun } from "./runs.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -22,6 +22,16 @@ export async function heldLocks(db: Db, holder?: PullRef): Promise<RootLock[]> {
     .where("state", "in", ["held", "unsaved"])
     .where((where) => where.and(key))
     .orderBy("location")
+    .execute();
+  return rows.map(toLock);
+}
+
+/** Those that this repository's PRs hold, or have abandoned. */
+export async function standingLocksOf(db: Db, repo: string): Promise<RootLock[]> {
+  const rows = await selectLocks(db)
+    .where("repo_id", "=", await repoIdOf(db, repo))
+    .where("state", "!=", "ended")
+    .orderBy("seq", "desc")
     .execute();
   return rows.map(toLock);
 }

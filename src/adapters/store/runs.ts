@@ -124,6 +124,18 @@ export async function listRuns(db: Db, { repo, number, limit }: Partial<PullRef>
   return rows.map(toRun);
 }
 
+/** This PR's applies that were not refused, newest first. */
+export async function latestApplies(db: Db, ref: PullRef, limit: number): Promise<Run[]> {
+  const key = await columnsOf(db, ref);
+  const rows = await selectRuns(db)
+    .where((where) => where.and({ ...key, effect: "applies" }))
+    .where("outcome", "in", ["verified", "warnings", "failed", "unverified", "partial"])
+    .orderBy("seq", "desc")
+    .limit(limit)
+    .execute();
+  return rows.map(toRun);
+}
+
 export async function updateRun(tx: Db, id: string, changes: RunChanges): Promise<void> {
   const { head, outcome, roots, remarks, attempt, progress, cancellers } = changes;
   await tx

@@ -99,7 +99,7 @@ function whereOf(diff: OtherDiff | undefined): Text {
 }
 
 /** The links and the base branch. */
-export function termsFlaw({ at }: Moment, { now, snapshots }: Past): Flaw | undefined {
+export function termsFlaw({ at }: Moment, { now, snapshots }: Pick<Past, "now" | "snapshots">): Flaw | undefined {
   // Nothing tells until when another base stood, so a sighting in the same second cannot end it.
   const seen = snapshots.map((each) => (each.baseBranch === now.baseBranch ? each : { ...each, at: each.at + 1 }));
   const { since, lastOther } = stoodSince(

@@ -4,7 +4,7 @@ import { md, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import { atlantisCommand } from "./atlantis.ts";
 import type { Command } from "../model/command.ts";
-import { type CommandWords, slashCommand } from "./slash.ts";
+import { type CommandWords, okToTest, slashCommand } from "./slash.ts";
 
 export const maxCommands = 10;
 const maxLineLength = 4000;
@@ -31,13 +31,17 @@ export function parseCommands(
     ];
   const found = [...new Set(lines.filter(couldBeCommand).map((line) => line.text))].flatMap(read);
   const commands = [...new Map(found.map((command) => [JSON.stringify(command), command])).values()];
-  if (commands.length <= maxCommands) return commands;
+  if (commands.length <= maxCommands) return withoutNeedlessHint(commands);
   return [
     invalid(
       md`This comment has more than ${maxCommands} commands, so none was run.`,
       md`Name several roots in one command.`,
     ),
   ];
+}
+
+function withoutNeedlessHint(commands: Command[]): Command[] {
+  return commands.some(({ name }) => name === "plan") ? commands.filter(({ name }) => name !== okToTest) : commands;
 }
 
 /** Not a bullet's text, or a line set in under one: those describe a command and do not give it. */

@@ -8,12 +8,16 @@ import { nearMiss } from "./near-miss.ts";
 /** How a command is typed. `parse` throws a UserError for bad usage. */
 export type CommandWords<Args extends object = object> = { name: string; usage: string; parse(typed: Typed): Args };
 
+/** Prow's command. It is no command of ours, but someone who means a plan by it is told so. */
+export const okToTest = "ok-to-test";
+
 /** Undefined for a line that is not for us. Bad usage throws a UserError. */
 export function slashCommand(line: string, known: readonly CommandWords[]): Command | undefined {
   const [word, rest] = firstWord(line.slice(1));
   if (word === "leadline") return longForm(rest, known);
-  // `/help` is Prow's.
-  const shortForms = known.filter(({ name }) => name !== "help");
+  if (word === okToTest && rest === "") return { name: okToTest };
+  // `/help` is Prow's, and `/status` could be anybody's.
+  const shortForms = known.filter(({ usage }) => !usage.startsWith("/leadline "));
   const words = shortForms.find(({ name }) => name === word);
   if (words) return command(words, rest);
 

@@ -15,12 +15,12 @@ export function mergedNotices({ head, baseBranch, isManaged }: PullRecord, roots
   const byHand = left.filter(({ obstacle }) => obstacle);
   const waive = `/waive ${byHand.length === 1 ? byHand[0]?.root.name : "ROOT"} REASON`;
   const text = paragraphs([
-    md`⚠️ **This PR merged before ${namesOf(left)} ${left.length === 1 ? md`was` : md`were`} applied and verified,** so the cloud may differ from ${baseBranch}.`,
+    md`⚠️ **This PR merged before ${rootNames(left)} ${left.length === 1 ? md`was` : md`were`} applied and verified,** so the cloud may differ from ${baseBranch}.`,
     plannable.length > 0
       ? md`Comment ${planCommand(plannable)} here, which plans ${baseBranch} as it is now. ${"/approve"} and ${"/apply"} then work as they did before the merge.`
       : empty,
     byHand.length > 0
-      ? md`leadline cannot plan ${namesOf(byHand)}. Once that is handled by hand, an approver can record it here with ${waive}.`
+      ? md`leadline cannot plan ${rootNames(byHand)}. Once that is handled by hand, an approver can record it here with ${waive}.`
       : empty,
   ]);
   return [{ key: "merged-unapplied", text }];
@@ -34,7 +34,7 @@ export function closedNotices({ head, baseBranch }: PullRecord, roots: readonly 
   const left = roots.filter((entry) => entry.applied && !isUndone(entry));
   if (left.length === 0) return [];
   const text = paragraphs([
-    md`⚠️ **This PR was closed unmerged, and what it applied to ${namesOf(left)} is still in the cloud.** ${baseBranch} does not have it, so the next apply there would undo it.`,
+    md`⚠️ **This PR was closed unmerged, and what it applied to ${rootNames(left)} is still in the cloud.** ${baseBranch} does not have it, so the next apply there would undo it.`,
     md`To keep it, reopen this PR, and merge it once it is green again. To undo it, reopen this PR, push a revert, and have that approved and applied. If it cannot be reopened, ${planCommand(left)} on another PR plans the undoing.`,
   ]);
   return [{ key: `closed-${digestOf(left.map(({ applied }) => applied?.planId).join())}`, text }];
@@ -47,7 +47,7 @@ export function planCommand(entries: readonly RootRecord[]): Text {
   return names.length > 4 * maxNames ? md`${command} (and likewise for the others)` : command;
 }
 
-function namesOf(entries: readonly RootRecord[]): Text {
+export function rootNames(entries: readonly RootRecord[]): Text {
   return series(
     entries.map(({ root }) => root.name),
     { max: maxNames },

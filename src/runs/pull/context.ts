@@ -42,6 +42,9 @@ export type PullContext = {
   facts?: PullFacts;
 };
 
+/** What the forge and git say of a PR. It can be read for any, and not only for the run's own. */
+export type PullTrees = Omit<PullContext, "record" | "stored" | "shown">;
+
 /** A tree that can be planned, and the rules that go with it. */
 export type Source = Pick<PullContext, "rules" | "tree" | "before" | "after">;
 

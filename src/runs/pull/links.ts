@@ -3,15 +3,13 @@ import { readRenames } from "../../adapters/store/repos.ts";
 import { isSameLink, linksOf } from "../../core/approval/timeline.ts";
 import type { RepoConfig } from "../../core/config/repo-config.ts";
 import type { Leader, LinkedPull } from "../../core/gates/gate.ts";
-import { approvingReviewers, isApprovedByProw } from "../../core/links/approved.ts";
 import { cycleThrough, type LinkGraph } from "../../core/links/cycles.ts";
 import type { Link } from "../../core/links/links.ts";
 import { isSameOwner, isSamePull, type Pull, type PullRef, pullKey } from "../../core/model/pull.ts";
 import { type Renames, renamed } from "../../core/record/renames.ts";
 import { isDone } from "../../core/record/standing.ts";
 import type { Job } from "../job.ts";
-import { loadRules } from "../rules.ts";
-import { isTrusted } from "../trust.ts";
+import { isCompanionApproved } from "./companion-approval.ts";
 
 /** Bounds the calls that one description can cause. */
 const maxPullsFollowed = 40;
@@ -34,7 +32,8 @@ export async function readLinks(job: Job, pull: Pull, { companions }: RepoConfig
         ...link,
         state: isOpen && other.isDraft ? "draft" : await progressOf(job, other),
         isHidden: isHiddenFrom(pull, other),
-        isApproved: isOpen && link.kind === "companion" && (await isApproved(job, other, companions.prow_login)),
+        isApproved:
+          isOpen && link.kind === "companion" && (await isCompanionApproved(job, other, companions.prow_login)),
         isInstalled: await job.forge.repo(other.repo).isInstalled(),
         cycle: isOpen && pull.state === "open" ? cycleThrough(pull, link, graph) : undefined,
       };
@@ -90,20 +89,6 @@ async function progressOf(job: Job, other: Pull): Promise<"open" | "abandoned" |
   if (other.state !== "merged") return other.state === "open" ? "open" : "abandoned";
   const record = await readRecord(job.store.db, other);
   return !record?.isManaged || (record.head === other.head && isDone(record)) ? "done" : "unapplied";
-}
-
-async function isApproved(job: Job, other: Pull, prowLogin: string | undefined): Promise<boolean> {
-  const repo = job.forge.repo(other.repo);
-  if (other.labels.includes("approved")) {
-    const [events, comments] = await Promise.all([repo.labelEvents(other.number), repo.comments(other.number)]);
-    const setter = events.findLast(({ action, label }) => action === "labeled" && label === "approved")?.by;
-    if (setter && isApprovedByProw(other, setter, comments, prowLogin)) return true;
-  }
-  const reviewers = approvingReviewers(other, await repo.reviews(other.number));
-  if (reviewers.length === 0) return false;
-  const { rules } = await loadRules(job, other.repository);
-  for (const reviewer of reviewers) if (await isTrusted(reviewer, rules)) return true;
-  return false;
 }
 
 /** Another owner's private PR reads as one that does not exist, even where the App is installed there. */

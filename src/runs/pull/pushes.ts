@@ -9,17 +9,17 @@ import { UserError } from "../../core/text/user-error.ts";
 import type { Job } from "../job.ts";
 import { fetchInto } from "../rules.ts";
 import { isTrusted } from "../trust.ts";
-import type { PullContext } from "./context.ts";
+import type { PullTrees } from "./context.ts";
 
 type HeadSnapshot = Pick<PullSnapshot, "at" | "head" | "by" | "before">;
 
 /** The heads that webhooks and our own reads have shown. */
-async function headsSeen(job: Job, { pull }: PullContext): Promise<HeadSnapshot[]> {
+async function headsSeen(job: Job, { pull }: PullTrees): Promise<HeadSnapshot[]> {
   return (await readHistory(job.store.db, pull)).snapshots;
 }
 
 /** Those, and the pushes that GitHub lists for the branch, whose webhooks may be late or lost. */
-export async function allHeads(job: Job, pr: PullContext): Promise<HeadSnapshot[]> {
+export async function allHeads(job: Job, pr: PullTrees): Promise<HeadSnapshot[]> {
   const { pull, rules, diffBase } = pr;
   // Nobody pushes to a drift issue.
   if (pull.repairs !== undefined) return [{ at: 0, head: pull.head }];
@@ -35,14 +35,14 @@ export async function allHeads(job: Job, pr: PullContext): Promise<HeadSnapshot[
 }
 
 /** Whether today's head is the one that the asker saw. A comment's webhook does not say. */
-export async function wasThereWhenAsked(job: Job, pr: PullContext, { at }: Ask): Promise<boolean> {
+export async function wasThereWhenAsked(job: Job, pr: PullTrees, { at }: Ask): Promise<boolean> {
   const isProved = (heads: readonly HeadSnapshot[]): boolean =>
     stoodSince(withReplacedHeads(heads), ({ head }) => head === pr.pull.head).since < at;
   return isProved(await headsSeen(job, pr)) || isProved(await allHeads(job, pr));
 }
 
 /** A trusted author's PR can still be pushed to by someone who is not. */
-export async function isPushedByTrusted(job: Job, pr: PullContext): Promise<boolean> {
+export async function isPushedByTrusted(job: Job, pr: PullTrees): Promise<boolean> {
   const { author, head } = pr.pull;
   if (!(await isTrusted(author, pr.rules))) return false;
   const pusher = pusherOf(head, await headsSeen(job, pr)) ?? pusherOf(head, await allHeads(job, pr));
@@ -58,7 +58,7 @@ function pusherOf(head: string, heads: readonly HeadSnapshot[]): Person | undefi
 export async function diffsSince(
   since: ForgeTime,
   heads: readonly HeadSnapshot[],
-  pr: PullContext,
+  pr: PullTrees,
 ): Promise<DiffSnapshot[]> {
   const start = heads.reduce((latest, { at }) => (at < since ? Math.max(latest, at) : latest), -Infinity);
   const relevant = [
@@ -73,12 +73,12 @@ export async function diffsSince(
 }
 
 /** How the diff stood at each of these commits. */
-export async function diffsAt(commits: readonly string[], pr: PullContext): Promise<Map<string, OtherDiff>> {
+export async function diffsAt(commits: readonly string[], pr: PullTrees): Promise<Map<string, OtherDiff>> {
   const diffs = await diffsOf(commits, pr);
   return new Map(commits.map((commit) => [commit, comparedWithNow(diffs.get(commit), pr)]));
 }
 
-function comparedWithNow(diff: PullContext["diff"] | undefined, pr: PullContext): OtherDiff {
+function comparedWithNow(diff: PullTrees["diff"] | undefined, pr: PullTrees): OtherDiff {
   if (!diff) return { paths: [], isSame: false };
   const paths = differingPaths(diff, pr.diff);
   const { affected } = affectedRoots({ ...pr, changedPaths: paths });
@@ -88,7 +88,7 @@ function comparedWithNow(diff: PullContext["diff"] | undefined, pr: PullContext)
 }
 
 /** Everyone but the author whose push changed the diff. If a commit is gone, it is taken to have. */
-export async function otherPushers(heads: readonly HeadSnapshot[], pr: PullContext): Promise<string[]> {
+export async function otherPushers(heads: readonly HeadSnapshot[], pr: PullTrees): Promise<string[]> {
   const pushes = heads.flatMap(({ by, before, head }) =>
     by && before !== undefined && by.login !== pr.pull.author.login ? [{ login: by.login, before, head }] : [],
   );
@@ -103,7 +103,7 @@ export async function otherPushers(heads: readonly HeadSnapshot[], pr: PullConte
   return [...new Set(changing.map(({ login }) => login))];
 }
 
-async function diffsOf(heads: readonly string[], pr: PullContext): Promise<Map<string, PullContext["diff"]>> {
+async function diffsOf(heads: readonly string[], pr: PullTrees): Promise<Map<string, PullTrees["diff"]>> {
   const { mirror } = pr.rules;
   const diffs = new Map([
     [pr.pull.head, pr.diff],
@@ -126,7 +126,7 @@ async function diffsOf(heads: readonly string[], pr: PullContext): Promise<Map<s
   return diffs;
 }
 
-function differingPaths(a: PullContext["diff"], b: PullContext["diff"]): string[] {
+function differingPaths(a: PullTrees["diff"], b: PullTrees["diff"]): string[] {
   const [left, right] = [new Map(Object.entries(a)), new Map(Object.entries(b))];
   return [...new Set([...left.keys(), ...right.keys()])].filter((path) => left.get(path) !== right.get(path));
 }

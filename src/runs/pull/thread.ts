@@ -11,11 +11,12 @@ import {
   originalOfReview,
 } from "../../core/approval/review-actions.ts";
 import type { OriginalComment, PullSnapshot } from "../../core/model/history.ts";
-import type { Comment, Review } from "../../core/model/pull.ts";
+import type { Comment, Pull, Review } from "../../core/model/pull.ts";
+import type { PullRecord } from "../../core/record/record.ts";
 import { digestOf } from "../../core/text/digest.ts";
 import type { ForgeRepo } from "../../ports/forge.ts";
 import type { Job } from "../job.ts";
-import type { PullContext, PullFacts } from "./context.ts";
+import type { PullFacts } from "./context.ts";
 
 export type ReadThread = Pick<PullFacts, "planComment" | "unseen"> & {
   acts: ReviewAction[];
@@ -23,8 +24,10 @@ export type ReadThread = Pick<PullFacts, "planComment" | "unseen"> & {
   snapshots: PullSnapshot[];
 };
 
+type Subject = { pull: Pull; rules: { repo: ForgeRepo }; record: Pick<PullRecord, "comment"> };
+
 /** Lists comments and reviews anew, so that a late webhook hides no approval, withdrawal or hold. */
-export async function readThread(job: Job, { pull, rules, record: { comment } }: PullContext): Promise<ReadThread> {
+export async function readThread(job: Job, { pull, rules, record: { comment } }: Subject): Promise<ReadThread> {
   const { db } = job.store;
   // Read before the list, or a comment that was posted meanwhile would look deleted.
   const receipt = comment && (await latestReceipt(db, pull, comment.key));
