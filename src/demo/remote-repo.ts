@@ -1,6 +1,7 @@
 import { type Files, makeClone } from "./clone.ts";
 import { peopleNamedIn } from "./named-people.ts";
 import { type RemotePull, remotePull } from "./remote-pull.ts";
+import { type RemoteThread, remoteThread } from "./remote-thread.ts";
 import type { RepoAddress } from "./remote-thread.ts";
 import { octokitAs, type Scene } from "./scene.ts";
 
@@ -25,6 +26,7 @@ export type RemoteRepo = {
   /** To `owner/name`, by a transfer if the owner differs. This object and its pull requests follow. */
   rename(newName: string): Promise<void>;
   open(pull: NewPull): Promise<RemotePull>;
+  issue(number: number): RemoteThread;
   addCollaborator(login: string, permission?: string): Promise<void>;
   removeCollaborator(login: string): Promise<void>;
   /** A new folder with a branch's files. */
@@ -115,6 +117,7 @@ export async function openRepo(
       Object.assign(at, to);
     },
     open,
+    issue: (number) => remoteThread(scene, at, number, admin),
     async push(changes, { by = admin, branch = "main", from = branch } = {}) {
       if (branch === "main") await inviteOwners(changes);
       return clone.commit({ repo: name(), branch }, changes, { by, from: { repo: name(), branch: from } });

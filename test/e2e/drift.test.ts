@@ -26,10 +26,10 @@ async function passOneDay() {
   await world.serve.start();
 }
 
-test("each drifted root has one issue, which follows it until it is clean", async () => {
+test("each drifted root has one issue, which follows it until it is repaired or otherwise clean", async () => {
   const repo = await world.repo("acme/drift", {
     ...owners("alice"),
-    ".github/leadline.yml": 'drift: { schedule: "0 6 1-31 * *" }',
+    ".github/leadline.yml": 'drift: { schedule: "0 6 1-31 * *", repair: true }',
     ...dataRoot("adrift", { a: 1 }),
     ...dataRoot("clean"),
     ...dataRoot("locked"),
@@ -49,9 +49,15 @@ test("each drifted root has one issue, which follows it until it is clean", asyn
 
   await holder.pr.close();
   expect(await listed()).toEqual(["Drift in adrift: open", "Drift in locked: open"]);
-  expect((await issues())[1].body).toContain("1 to destroy");
+  expect((await issues())[1].body).toMatch(/1 to destroy.*1 change undoes #1,/s);
 
-  await repo.push({ locked: null });
+  const issue = repo.issue((await issues())[1].number);
+  expect((await issue.say("bob", "/plan")).body).toMatch(/1 to destroy.*Needs `\/approve` from `alice`/s);
+  await issue.comment("alice", "/approve");
+  expect((await issue.say("bob", "/apply")).body).toContain("✅ Applied and verified `locked`");
+  expect(await listed()).toEqual(["Drift in adrift: open", "Drift in locked: closed"]);
+  expect((await pr.say("bob", "/leadline status")).body).toMatch(/Root locks\nNone.*#\d: `Drift in adrift`$/s);
+
   await pr.comment("alice", "/approve");
   expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified `adrift`");
   expect(await listed()).toEqual(["Drift in adrift: closed", "Drift in locked: closed"]);

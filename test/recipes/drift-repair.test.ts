@@ -68,6 +68,19 @@ test("whoever gives /plan cannot approve, and another's /plan leaves no earlier 
   expect(await answer(issue, "apply", "/apply")).toContain("approved by `alice`");
 });
 
+test("an apply can wait for its approval there, and neither follow-ups nor automerge reach an issue", async () => {
+  const settings = "drift: { repair: true }\napproval: { follow_ups: true }\nautomerge: squash";
+  const { issue, inputs } = await drifted("waiting", { ".github/leadline.yml": settings });
+  await answer(issue, "plan", "/plan");
+  await answer(issue, "notice", "/apply --when-ready");
+  await issue.comment("alice", "/approve follow-ups");
+  await world.settled();
+  expect(inputs()).toEqual({ vpc: "hand" });
+  await issue.comment("alice", "/approve");
+  await world.settled();
+  expect([inputs(), issue.held.state]).toEqual([{ vpc: "code" }, "closed"]);
+});
+
 test("only the root's own owners approve, and a hold holds", async () => {
   const { issue } = await drifted("own", { "net/OWNERS": "options: { no_parent_owners: true }\napprovers: [nina]\n" });
   await answer(issue, "plan", "/plan");

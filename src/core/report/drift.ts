@@ -29,7 +29,7 @@ export function driftIssue(
       : md`The cloud differs from ${branch} in a way that a plan does not show.`;
   const hasFindings = states.has("failed") || states.has("unknown");
   const restore = isRepairable
-    ? md`comment ${"/plan"} here, have someone else who is an approver ${"/approve"}, then ${"/apply"}`
+    ? md`comment ${"/plan"} here, get an ${"/approve"} from an owner other than yourself, then ${"/apply"}`
     : md`comment ${`/plan ${name}`} on a PR, then ${"/apply"}`;
   const footer = paragraphs([
     verification && hasFindings ? evidence(verification, 5) : empty,
