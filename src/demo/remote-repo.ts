@@ -1,8 +1,7 @@
 import { type Files, makeClone } from "./clone.ts";
 import { peopleNamedIn } from "./named-people.ts";
 import { type RemotePull, remotePull } from "./remote-pull.ts";
-import { type RemoteThread, remoteThread } from "./remote-thread.ts";
-import type { RepoAddress } from "./remote-thread.ts";
+import { type RemoteThread, type RepoAddress, remoteThread } from "./remote-thread.ts";
 import { octokitAs, type Scene } from "./scene.ts";
 
 export type NewPull = {

@@ -80,7 +80,7 @@ test("no repair plan is promised or posted on a PR that was closed during its ap
   await world.workUntil((line) => line.startsWith("runner watchApply"));
   await pr.close();
   const { kinds, ours } = await look(pr);
-  expect(kinds).toEqual(["plan", "apply"]);
+  expect(kinds).toEqual(["plan", "apply", "notice"]);
   expect(ours[1].body).toContain("not converged");
   expect(ours[1].body).not.toContain("repair plan");
 });

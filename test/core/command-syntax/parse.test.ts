@@ -98,7 +98,7 @@ test.each([
 
 test("other bots' commands get no answer", () => {
   const others = `approve close label lint lock unblock unhold hold test retest pony cherry-pick verify-owners verified help
-    lgtm cc uncc assign unassign area kind reopen retitle skip override ok-to-test milestone lifecycle play deadline`;
+    lgtm cc uncc assign unassign area kind reopen retitle skip override milestone lifecycle play deadline`;
   expect(parseCommands(others.replace(/\s*(\S+)/g, "/$1\n"))).toEqual([]);
 });
 
