@@ -10,7 +10,7 @@ test("an owner who has lost access cannot ask, approve, object or end another's 
   const repo = await infra("removed", owners("dave", "alice"));
   await repo.removeCollaborator("dave");
   const own = await repo.open({ by: "dave", fork: true, files: repo.root({ vpc: "mine" }) });
-  expect((await look(own)).kinds).toEqual([]);
+  expect((await look(own)).kinds).toEqual(["notice"]);
   expect(await answer(own, "refusal", "/plan", "dave")).toContain(`is not trusted to run commands here: ${noAccess}`);
 
   const pr = await repo.planned();

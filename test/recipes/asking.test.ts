@@ -9,7 +9,7 @@ test("an outsider's PR is planned only on a trusted person's word, for the commi
   const repo = await infra("outsider");
   await repo.addCollaborator("wendy");
   const pr = await repo.open({ by: "mallory", fork: true, files: repo.root({ vpc: "one" }) });
-  expect(await look(pr)).toMatchObject({ kinds: [], planStatus: notPlanned, applyStatus: notPlanned });
+  expect(await look(pr)).toMatchObject({ kinds: ["notice"], planStatus: notPlanned, applyStatus: notPlanned });
   expect(await answer(pr, "refusal", "/plan", "mallory")).toContain(
     "`mallory` is not trusted to run commands here. Ask someone in OWNERS or with write access to comment `/plan`.",
   );
@@ -59,7 +59,7 @@ test("a listed App's provider bump goes green by itself, naming the version", as
     applyStatus: "success: Nothing to apply",
   });
   expect(await answer(pr, "refusal", "/apply", "renovate[bot]")).toContain("A person must comment `/apply`.");
-  expect(await look(unlisted)).toMatchObject({ kinds: [], planStatus: notPlanned });
+  expect(await look(unlisted)).toMatchObject({ kinds: ["notice"], planStatus: notPlanned });
 });
 
 test("commands are read as people type them, and each ends in one comment", async () => {
