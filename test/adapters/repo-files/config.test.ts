@@ -22,7 +22,7 @@ test.each([{}, { [file]: "" }, { [file]: "# nothing yet\n" }])(
       checklist: [],
       policies: [],
       pools: { drain: false },
-      drift: {},
+      drift: { repair: false },
       atlantis_commands: false,
     });
   },
