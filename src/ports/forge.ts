@@ -53,6 +53,12 @@ export type Collaborator = { login: string; canWrite: boolean };
 
 export type Reaction = "+1" | "-1" | "confused" | "eyes" | "rocket";
 
+export type MergeMethod = "merge" | "squash" | "rebase";
+
+/** `forbidden`: the installation lacks one of the permissions in `needs`. `reason` is in the forge's words. */
+export type MergeResult =
+  { state: "merged" | "queued" } | { state: "refused"; reason: string } | { state: "forbidden"; needs: string[] };
+
 export type ForgeRepo = {
   name: string;
   info(): Promise<Repository>;
@@ -86,6 +92,8 @@ export type ForgeRepo = {
   minimizeComment(nodeId: string): Promise<void>;
   react(commentId: number, content: Reaction): Promise<void>;
   setStatus(sha: string, status: Status): Promise<void>;
+  /** Only while that is its head. Where its base requires a merge queue it joins that, and `method` is the queue's. */
+  merge(number: number, wanted: { head: string; method: MergeMethod }): Promise<MergeResult>;
   /** On a public repository, everybody has at least `read`. */
   permission(login: string): Promise<Permission>;
   /** With any role, given directly, by a team or by the organisation. False where the App is not installed. */

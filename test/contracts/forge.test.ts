@@ -32,13 +32,14 @@ async function fake() {
       repo: (...args) => createRepo(site, { beforeStep() {} }, ...args),
       addMember: (...args) => site.addMember(...args),
       holdQueue() {},
+      merging: (remote) => remote,
     },
     newEvents: async () => events.splice(0),
   };
 }
 
 async function real(onTestFinished) {
-  const github = await startGitHub({ wholeSeconds: true, permissions });
+  const github = await startGitHub({ wholeSeconds: true, permissions: { ...permissions } });
   onTestFinished(() => github.close());
   const events = [];
   github.interceptWebhooks("", ({ event, payload }, post) => (events.push(parseEvent(event, payload)), post()));
@@ -47,6 +48,21 @@ async function real(onTestFinished) {
     forge: openGitHub({ appId, privateKey, baseUrl: github.url, log: console }),
     people: {
       ...github,
+      merging: ({ name }) => ({
+        async setMerging({ permissions: extra, required, hasQueue }) {
+          Object.assign(github.site.app.permissions, Object.fromEntries(extra.map((one) => one.split(": "))));
+          const required_status_checks = { contexts: required };
+          await github.rest("admin", `PUT /repos/${name}/branches/main/protection`, { required_status_checks });
+          const rules = {
+            conditions: { ref_name: { include: ["refs/heads/main"] } },
+            rules: [{ type: "merge_queue" }],
+          };
+          if (hasQueue)
+            await github.rest("admin", `POST /repos/${name}/rulesets`, { name, enforcement: "active", ...rules });
+        },
+        passCheck: (sha, context) =>
+          github.rest("admin", `POST /repos/${name}/statuses/${sha}`, { context, state: "success" }),
+      }),
       /** With a status that only this head has, the queue merges nothing. */
       async holdQueue(head) {
         const required_status_checks = { contexts: ["ci"] };
@@ -70,6 +86,7 @@ test.for([
   const expectEvents = async (wanted) => expect(await newEvents()).toMatchObject(wanted);
   await checkPullRequest({ forge, remote, cast, expectEvents });
   await checkMergeQueue(scene, await checkFork(scene));
+  await checkMerging(scene);
 });
 
 /** The variables of a scratch repository on the strict stand-in. */
@@ -158,4 +175,28 @@ async function checkMergeQueue({ people, repo, newEvents }, pr) {
     { ref: { repo: "acme/infra", number: pr.number }, baseBranch: "main", commit: expect.any(String) },
   ]);
   expect((await newEvents()).at(-1)).toMatchObject({ kind: "merge group", action: "made", group: groups[0] });
+}
+
+async function checkMerging({ forge, people }) {
+  const remote = await people.repo("acme/merging", { a: "" }, { isPrivate: true });
+  const [repo, { setMerging, passCheck }] = [forge.repo(remote.name), people.merging(remote)];
+  const ways = [
+    { hasQueue: false, needs: ["contents: write"], state: "merged", after: "merged" },
+    { hasQueue: true, needs: ["contents: write", "merge_queues: write"], state: "queued", after: "open" },
+  ];
+  for (const { hasQueue, needs, state, after } of ways) {
+    const pr = await remote.open({ by: "admin", files: { [state]: "1" } });
+    const [first, head] = [await pr.head(), await pr.push({ [state]: "2" })];
+    const merge = (commit = head) => repo.merge(pr.number, { head: commit, method: "squash" });
+    await setMerging({ permissions: needs.slice(0, -1), required: ["ci"], hasQueue });
+    expect(await merge()).toEqual({ state: "forbidden", needs });
+    await setMerging({ permissions: needs, required: ["ci"], hasQueue });
+    expect(await merge()).toEqual({ state: "refused", reason: expect.stringContaining('Required status check "ci"') });
+    for (const commit of [first, head]) await passCheck(commit, "ci");
+    expect(await merge(first)).toEqual({ state: "refused", reason: expect.stringMatching(/head/i) });
+    expect(await merge()).toEqual({ state });
+    expect(await merge()).toMatchObject({ state: hasQueue ? "queued" : "refused" });
+    expect(await repo.pull(pr.number)).toMatchObject({ state: after, head });
+    expect(await repo.mergeGroups()).toHaveLength(hasQueue ? 1 : 0);
+  }
 }

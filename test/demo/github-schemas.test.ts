@@ -132,6 +132,8 @@ async function tourQueue(infra) {
   await call("admin", `PUT ${repo}/branches/main/protection`, { required_status_checks: { contexts: ["ci"] } });
   const pull = await infra.open({ by: "bob", files: { "d.tf": "d" } });
   await call("admin", `POST ${repo}/statuses/${await pull.head()}`, { state: "success", context: "ci" });
+  const rules = { conditions: { ref_name: { include: ["~DEFAULT_BRANCH"] } }, rules: [{ type: "merge_queue" }] };
+  await call("admin", `POST ${repo}/rulesets`, { name: "Queue", enforcement: "active", ...rules });
   await pull.enqueue();
   const [group] = await call("admin", `GET ${repo}/git/matching-refs/heads/gh-readonly-queue`);
   await call("admin", `POST ${repo}/statuses/${group.object.sha}`, { state: "failure", context: "ci" });

@@ -69,6 +69,13 @@ export async function lastStatus(
   return message?.op === "status" ? message.status : undefined;
 }
 
+export async function hasUnsentStatuses(db: Db, ref: PullRef): Promise<boolean> {
+  const key = await columnsOf(db, ref);
+  const unsent = db.selectFrom("messages").select("seq").where("state", "in", ["waiting", "sending"]);
+  const own = unsent.where((where) => where.and(key)).where("slot", "like", "status %");
+  return (await own.executeTakeFirst()) !== undefined;
+}
+
 function statusSlot(sha: string, context: Status["context"]): string {
   return `status ${sha} ${context}`;
 }

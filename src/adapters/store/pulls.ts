@@ -48,7 +48,8 @@ export async function saveRecord(tx: Db, record: PullRecord, json = recordDocume
     .values({ ...key, ...values })
     .onConflict((conflict) => conflict.columns(["repo_id", "pull"]).doUpdateSet(values))
     .execute();
-  await setWatched(tx, key, record.waitingApplies !== undefined);
+  const awaitsMerge = state === "open" && record.automerge?.state === "waiting";
+  await setWatched(tx, key, record.waitingApplies !== undefined || awaitsMerge);
   for (const table of ["links", "pull_states"] as const) {
     await tx
       .deleteFrom(table)

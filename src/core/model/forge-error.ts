@@ -4,11 +4,17 @@ export class ForgeError extends Error {
   readonly status: number | undefined;
   /** How long to wait before trying again. Absent if waiting will not help. */
   readonly retryAfterMs: number | undefined;
+  /** The forge's own words. */
+  readonly said: string | undefined;
 
-  constructor(message: string, { status, retryAfterMs }: { status?: number; retryAfterMs?: number } = {}) {
+  constructor(
+    message: string,
+    { status, retryAfterMs, said }: Partial<Pick<ForgeError, "status" | "retryAfterMs" | "said">> = {},
+  ) {
     super(message);
     this.name = "ForgeError";
     this.status = status;
     this.retryAfterMs = retryAfterMs;
+    this.said = said;
   }
 }

@@ -177,6 +177,8 @@ export const pullRecordSchema = z.object({
   isEndDue: z.boolean().optional(),
   /** Set if it is a drift issue. `author` gave the last `/plan` there. */
   repair: z.object({ author: personSchema }).optional(),
+  /** How `automerge` stands with this head. */
+  automerge: z.object({ head: z.string(), state: z.enum(["waiting", "queued"]) }).optional(),
   /** Absent if there are none. */
   waitingApplies: z.array(waitingApplySchema).optional(),
 });

@@ -42,6 +42,8 @@ export const requestSchema = z.discriminatedUnion("kind", [
   }),
   /** Something happened to a PR: bring its plans, gates and statuses up to date. */
   z.object({ kind: z.literal("sync"), head: z.string().optional() }),
+  /** `automerge` has found the PR due. */
+  z.object({ kind: z.literal("merge") }),
   /** A branch moved: look again at the PRs into it. */
   z.object({ kind: z.literal("branch") }),
   /** Look for open PRs that no webhook has told of. */
@@ -222,7 +224,14 @@ export function syncRun({ repo, number }: PullRef, head?: string): NewRun {
   return { ref: { repo, number }, request: { kind: "sync", head }, effect: "plans", isAudited: false };
 }
 
+export function mergeRun(ref: PullRef): NewRun {
+  return { ref, request: { kind: "merge" }, effect: "none", isAudited: false };
+}
+
 /** Work for a whole repository has 0 as its PR's number. */
-export function repoRun(repo: string, request: Exclude<Request, { kind: "command" | "sync" | "plan-text" }>): NewRun {
+export function repoRun(
+  repo: string,
+  request: Exclude<Request, { kind: "command" | "sync" | "merge" | "plan-text" }>,
+): NewRun {
   return { ref: { repo, number: 0 }, request, effect: "none", isAudited: false };
 }

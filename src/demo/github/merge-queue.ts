@@ -2,16 +2,18 @@ import { git } from "../git.ts";
 import { ApiError } from "./call.ts";
 import { announce, announceIssue } from "./events.ts";
 import { branchTip, commitsIn, noCommit } from "./history.ts";
-import { commitMerge, markMerged, tryMerge, unmetStatuses } from "./merging.ts";
+import { commitMerge, markMerged, tryMerge, unmetProtection, unmetStatuses } from "./merging.ts";
 import { refMoved } from "./pushes.ts";
 import { type Account, accountOf, type Pull, type QueueEntry, type Repo, type Site } from "./site.ts";
 import { eventsOf } from "./views/accounts.ts";
 
 const queueLogin = "github-merge-queue[bot]";
 
-export async function enqueue(site: Site, pull: Pull, by: Account): Promise<void> {
-  const [unmet] = unmetStatuses(site, pull, pull.head.sha);
-  if (unmet) throw new ApiError(422, `Pull request Required status check "${unmet.context}" is ${unmet.state}.`);
+export async function enqueue(site: Site, pull: Pull, by: Account, expectedHead?: string): Promise<void> {
+  if (expectedHead && expectedHead !== pull.head.sha)
+    throw new ApiError(422, "Pull request expected head oid does not match the current head oid");
+  const unmet = unmetProtection(site, pull);
+  if (unmet) throw new ApiError(422, `Pull request ${unmet}`);
   if (pull.isDraft || !(await tryMerge(pull))) throw new ApiError(422, "Pull request is not mergeable");
   if (pull.repo.mergeQueue.some((entry) => entry.pull === pull))
     throw new ApiError(422, "Pull request is already in the queue");

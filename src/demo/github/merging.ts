@@ -1,4 +1,5 @@
 import { git } from "../git.ts";
+import { hasRole } from "./access.ts";
 import { setClosed } from "./events.ts";
 import { branchTip, commitsIn, mergeBase, mergedTree } from "./history.ts";
 import { refMoved } from "./pushes.ts";
@@ -21,6 +22,18 @@ export function unmetStatuses(
       repo.statuses.findLast((status) => status.sha === sha && status.context === context)?.state ?? "expected";
     return state === "success" ? [] : [{ context, state }];
   });
+}
+
+/** Why branch protection holds a pull request back, if it does. */
+export function unmetProtection(site: Site, pull: Pull): string | undefined {
+  const [unmet] = unmetStatuses(site, pull, pull.head.sha);
+  if (unmet) return `Required status check "${unmet.context}" is ${unmet.state}.`;
+  const needed = pull.repo.requiredReviews.get(pull.base.ref) ?? 0;
+  const verdicts = pull.reviews.filter(({ state }) => state !== "COMMENTED" && state !== "PENDING");
+  const latest = new Map(verdicts.map(({ author, state }) => [author, state]));
+  const approving = [...latest].filter(([by, state]) => state === "APPROVED" && hasRole(pull.repo, by, "write"));
+  if (approving.length >= needed) return undefined;
+  return `At least ${needed} approving ${needed > 1 ? "reviews are" : "review is"} required by reviewers with write access.`;
 }
 
 export async function markMerged(
@@ -47,7 +60,7 @@ export async function mergeability(site: Site, pull: Pull): Promise<object> {
   if (!trial) return { mergeable: false, mergeable_state: "dirty" };
   return {
     mergeable: true,
-    mergeable_state: unmetStatuses(site, pull, pull.head.sha).length > 0 ? "blocked" : "clean",
+    mergeable_state: unmetProtection(site, pull) ? "blocked" : "clean",
   };
 }
 

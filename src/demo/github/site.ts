@@ -81,6 +81,11 @@ export type Repo = {
   activity: Activity[];
   /** By branch. Under strict, the default branch requires leadline's two until it is given its own. */
   requiredStatuses: Map<string, string[]>;
+  /** How many approving reviews a merge needs, by branch. */
+  requiredReviews: Map<string, number>;
+  /** The branches for which a ruleset requires the merge queue. */
+  queuedBranches: Set<string>;
+  barredMergeMethods: Set<string>;
   /** For all base branches, oldest first. */
   mergeQueue: QueueEntry[];
 };

@@ -105,7 +105,11 @@ async function request<Data>(
     const pauseMs = backoffMs[failures];
     if (!mayRepeat || pauseMs === undefined || performance.now() + (limitMs ?? pauseMs) > deadline) {
       const retryAfterMs = limitMs ?? (isOutage ? outageMs : undefined);
-      throw new ForgeError(describe(wanted, reply, parsed?.error), { status: reply.status, retryAfterMs });
+      throw new ForgeError(describe(wanted, reply, parsed?.error), {
+        status: reply.status,
+        retryAfterMs,
+        said: reply.message,
+      });
     }
     await sleep(pauseMs);
   }

@@ -10,6 +10,8 @@ import type { Reply, Transport } from "./transport.ts";
 
 export type RepoAccess = {
   api: Api;
+  /** With a token of its own. */
+  apiWith(scope: TokenScope): Api;
   isInstalled(): Promise<boolean>;
   token(scope: TokenScope): Promise<Token>;
 };
@@ -21,7 +23,7 @@ export type Installations = {
 };
 
 type Installation = {
-  caller(): Promise<Caller>;
+  caller(scope?: TokenScope): Promise<Caller>;
   token(scope: TokenScope): Promise<Token>;
   limits: Map<string, RateLimit>;
 };
@@ -74,14 +76,17 @@ export function openInstallations(asApp: Api, send: Transport): Installations {
       return newId === undefined ? undefined : use(installation(newId));
     }
 
+    async function installed<Result>(use: (found: Installation) => Promise<Result>): Promise<Result> {
+      const result = await using(use);
+      if (result === undefined) throw new ForgeError(`The App is not installed on ${name}`, { status: 404 });
+      return result;
+    }
+
     return {
+      apiWith: (scope) => apiAs(() => installed((found) => found.caller(scope))),
       api: apiAs(async () => (await using((found) => found.caller())) ?? visitor()),
       isInstalled: async () => (await findId()) !== undefined,
-      async token(scope) {
-        const token = await using((found) => found.token(scope));
-        if (token === undefined) throw new ForgeError(`The App is not installed on ${name}`, { status: 404 });
-        return token;
-      },
+      token: (scope) => installed((found) => found.token(scope)),
     };
   }
 
@@ -103,8 +108,8 @@ function openInstallation(id: number, tokens: Tokens, send: Transport): Installa
     return reply;
   };
 
-  async function caller(): Promise<Caller> {
-    const token = await tokens.get({});
+  async function caller(scope?: TokenScope): Promise<Caller> {
+    const token = await tokens.get(scope);
     return { token, throttle, send: sendAndNote, expire: () => tokens.expire(token) };
   }
   return { caller, token: (scope) => tokens.get(scope), limits };

@@ -4,6 +4,7 @@ import { repository } from "./payloads.ts";
 import { commentCalls } from "./repo/comments.ts";
 import { gitTokens } from "./repo/git-token.ts";
 import { issueCalls } from "./repo/issues.ts";
+import { mergeCalls } from "./repo/merges.ts";
 import { peopleCalls } from "./repo/people.ts";
 import { pullCalls } from "./repo/pulls.ts";
 import { statusCalls } from "./repo/statuses.ts";
@@ -21,6 +22,7 @@ export function repoClient(address: RepoParams, access: RepoAccess, appLogin: ()
     ...pullCalls(api, address),
     ...commentCalls(api, address),
     ...statusCalls(api, address),
+    ...mergeCalls(access, address),
     ...peopleCalls(access, address),
     ...issueCalls(api, address, appLogin),
   };

@@ -95,13 +95,16 @@ export function applyFooter(job: Job, record: PullRecord, roots: readonly RunRoo
     .filter((name) => !roots.some((root) => root.name === name));
   const left =
     others.length > 0 ? md`Not done yet: ${series(others, { max: 8 })}. The plan comment says what each needs.` : empty;
-  const ending = record.repair
-    ? md`This issue closes once a last check finds no drift.`
-    : md`This PR can be merged, which ends its root lock.`;
-  const merge = isDone(record) && record.state === "open" ? ending : empty;
+  const merge = isDone(record) && record.state === "open" ? lastStep(record) : empty;
   const blind = roots.find(({ unchecked, verification }) => unchecked && verification)?.unchecked;
   const workloads = blind ? md`Workloads were not checked before the apply. ${blind}` : empty;
   return join([workloads, left, merge, detailsLink(job)], " ");
+}
+
+function lastStep({ repair, automerge }: PullRecord): Text {
+  if (repair) return md`This issue closes once a last check finds no drift.`;
+  if (automerge) return md`${"automerge"} merges this PR next, which ends its root lock.`;
+  return md`This PR can be merged, which ends its root lock.`;
 }
 
 function detailsLink(job: Job): Text {

@@ -5,7 +5,7 @@ import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
 import type { Message } from "../../core/model/message.ts";
 import { isSameOwner, type PullRef, type Status } from "../../core/model/pull.ts";
 import { type PullRecord, stateLocations } from "../../core/record/record.ts";
-import { type NewRun, repoRun, syncRun } from "../../core/record/run.ts";
+import { mergeRun, type NewRun, repoRun, syncRun } from "../../core/record/run.ts";
 import { type Showing, type Shown, showPlans } from "../../core/record/showing.ts";
 import { isDone, isMergeable, outstandingRoots } from "../../core/record/standing.ts";
 import { planFooter, type Setting, verdictList } from "../../core/report/footer.ts";
@@ -17,6 +17,7 @@ import { unplannableKey, unplannableNotices } from "../../core/report/unplannabl
 import { md } from "../../core/text/text.ts";
 import { type Effects, type Job, runUrl } from "../job.ts";
 import { dropDeadPlans } from "../vault.ts";
+import { reviewAutomerge } from "./automerge.ts";
 import { withCurrentCompanions } from "./companions.ts";
 import { gatherFacts, gateFacts, withFacts } from "./facts.ts";
 import { endLocksOfClosedPulls } from "./locks.ts";
@@ -34,12 +35,14 @@ export async function settle(job: Job, pr: PullContext, showing?: Showing): Prom
   const { record: posted, shown: plans } = withComment({ record: judged, shown: pr.shown }, facts, showing);
   const shown = plans && (await withCurrentCompanions(job, pr.pull, plans));
   await endLocksOfClosedPulls(job, stateLocations(posted));
-  const { record, waiting, ...waits } = await reviewWaits(job, { ...pr, record: posted }, facts);
+  const { waiting, ...waits } = await reviewWaits(job, { ...pr, record: posted }, facts);
+  const { automerge, ...merging } = await reviewAutomerge(job, { ...pr, record: posted }, facts);
+  const record = { ...waits.record, automerge };
   const { ref } = record;
 
   const roots = record.isManaged ? outstandingRoots(record) : [];
   const gates = await gateFacts(job, { ...pr, record }, facts, roots);
-  const verdicts = roots.length + record.problems.length > 0 ? judgeGates(gates) : [];
+  const verdicts = roots.length + record.problems.length > 0 ? judgeGates(gates) : merging.verdicts;
   const others = { leaders: facts.leaders, twins: await twinsOf(job, record), waiting };
   const setting = { isDrained: config.pools.drain, waiting };
   const statuses = [
@@ -74,6 +77,7 @@ export async function settle(job: Job, pr: PullContext, showing?: Showing): Prom
     ],
     followUps: [
       ...waits.followUps,
+      ...(merging.isDue ? [mergeRun(ref)] : []),
       ...(await linkedFollowUps(job, stored, record)),
       ...checkIfRepaired(stored, record),
     ],

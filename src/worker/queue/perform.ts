@@ -3,6 +3,7 @@ import { runCommand } from "../../commands/dispatch.ts";
 import { hasBegunApplying } from "../../core/record/run.ts";
 import { checkDrift } from "../../runs/drift.ts";
 import type { Effects, Job } from "../../runs/job.ts";
+import { mergePull } from "../../runs/merge.ts";
 import { judgeMergeQueue } from "../../runs/merge-queue.ts";
 import { makePlanText } from "../../runs/plan-text.ts";
 import { survey } from "../../runs/survey.ts";
@@ -19,6 +20,8 @@ export async function perform(job: Job): Promise<Effects> {
       return runCommand(job, request);
     case "sync":
       return sync(job);
+    case "merge":
+      return mergePull(job);
     case "branch":
       return branchMoved(job);
     case "survey":

@@ -1,6 +1,7 @@
 import { ForgeError } from "../../../src/core/model/forge-error.ts";
 import { ownerOf } from "../../../src/core/model/pull.ts";
 import type { Forge, ForgeRepo } from "../../../src/ports/forge.ts";
+import { pullAsUsed } from "./pull.ts";
 import { appLogin, commentOf, lagging, pullOf, repositoryOf } from "./site.ts";
 
 const maxDescriptionLength = 140;
@@ -73,6 +74,23 @@ function fakeRepo(site, name): ForgeRepo {
     async setStatus(sha, { context, state, description: whole, url = null }) {
       const description = whole.length > maxDescriptionLength ? `${whole.slice(0, maxDescriptionLength - 1)}…` : whole;
       repo().statuses.push({ sha, context, state, description, url });
+    },
+
+    async merge(number, { head }) {
+      const { permissions, required, hasQueue, statuses, groups } = repo();
+      if (groups.some(({ ref }) => ref.number === number)) return { state: "queued" };
+      const needs = hasQueue ? ["contents: write", "merge_queues: write"] : ["contents: write"];
+      if (!needs.every((one) => permissions.includes(one))) return { state: "forbidden", needs };
+      const isGreen = (context) =>
+        statuses.findLast((it) => it.sha === head && it.context === context)?.state === "success";
+      const unmet = required.find((context) => !isGreen(context));
+      const { state, isDraft, head: now } = pull(number);
+      if (now !== head) return { state: "refused", reason: "The head is another." };
+      if (unmet) return { state: "refused", reason: `Required status check "${unmet}" is not green.` };
+      if (state !== "open" || isDraft) return { state: "refused", reason: "It is not mergeable." };
+      const steps = pullAsUsed(site, { beforeStep() {} }, pull(number), appLogin);
+      await (hasQueue ? steps.enqueue() : steps.merge());
+      return { state: hasQueue ? "queued" : "merged" };
     },
 
     permission: async (login) => roles().get(login) ?? (repo().isPrivate ? "none" : "read"),

@@ -152,6 +152,7 @@ export function pullAsUsed(site, scene, pull, admin) {
     },
     branch: headBranch,
     head: async () => pull.head,
+    state: async () => pull.state,
     comments,
     say: async (by, body) => firstAfter(await steps.comment(by, body)),
     next: (kind?) => firstAfter(lastSeenId, kind),

@@ -93,6 +93,9 @@ export async function createRepo(site, scene, name, files = {}, settings = {}) {
     /** Every status that any commit has had. */
     allStatuses: () => [...repo.statuses],
     removeCollaborator: async (login) => void repo.grants.delete(login.toLowerCase()),
+    /** `permissions` that the App has here beyond its usual ones, `required` statuses, and whether it `hasQueue`. */
+    setMerging: async (settings) => void Object.assign(repo, settings),
+    passCheck: async (sha, context) => void repo.statuses.push({ sha, context, state: "success" }),
     switchIssuesOff: () => void (repo.hasIssues = false),
     /** Another owner in `newName` makes it a transfer. Its id stays, its old name still answers, and no webhook tells. */
     async rename(newName) {

@@ -19,7 +19,10 @@ const fields: Record<string, (call: Call, args: string) => object | Promise<obje
   unminimizeComment: (call, args) => ({ clientMutationId: null, unminimizedComment: minimize(call, args, undefined) }),
   markPullRequestReadyForReview: (call, args) => draft(call, args, false),
   convertPullRequestToDraft: (call, args) => draft(call, args, true),
-  enqueuePullRequest: (call, args) => changeQueue(call, args, (pull, by) => enqueue(call.site, pull, by)),
+  enqueuePullRequest: (call, args) =>
+    changeQueue(call, args, (pull, by) =>
+      enqueue(call.site, pull, by, /expectedHeadOid"?\s*:\s*"(\w*)"/.exec(args)?.[1]),
+    ),
   dequeuePullRequest: (call, args) => changeQueue(call, args, (pull) => dequeue(call.site, pull, "MANUAL")),
 };
 
@@ -71,6 +74,7 @@ function pullNode(call: Call, args: string): object {
     id: issueNodeId(pull),
     userContentEdits: { nodes: edits.map(({ at, body }) => ({ editedAt: at, diff: body })) },
     mergeCommit: pull.merge ? { oid: pull.merge.sha } : null,
+    isMergeQueueEnabled: pull.repo.queuedBranches.has(pull.base.ref),
     isInMergeQueue: pull.repo.mergeQueue.some((entry) => entry.pull === pull),
   };
 }

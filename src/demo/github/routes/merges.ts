@@ -1,28 +1,49 @@
 import { z } from "zod";
 import { pullOf, repoOf, writerOf } from "../access.ts";
-import { ApiError, bodyOf, type Call, found, noContent, ok, type Reply, type Routes } from "../call.ts";
-import { commitMerge, markMerged, tryMerge, unmetStatuses } from "../merging.ts";
+import { ApiError, bodyOf, type Call, created, found, noContent, ok, type Reply, type Routes } from "../call.ts";
+import { commitMerge, markMerged, tryMerge, unmetProtection } from "../merging.ts";
+import { fullName } from "../site.ts";
 
 export const mergeRoutes: Routes = {
   "GET /repos/{owner}/{repo}/pulls/{pull_number}/merge": (call) => found(pullOf(call).merge && noContent),
 
   "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge": (call) => call.site.inTurn(() => mergePull(call)),
 
-  // Of a branch's protection, only the required statuses are kept. They bind admins too.
+  // Of a branch's protection, only the required statuses and the count of reviews are kept. They bind admins too.
   "PUT /repos/{owner}/{repo}/branches/{branch}/protection": (call) => {
     const repo = repoOf(call);
     writerOf(call.caller, repo, { permission: "administration", role: "admin" });
-    const asked = bodyOf(call, protection).required_status_checks;
+    const { required_status_checks: asked, required_pull_request_reviews: reviews } = bodyOf(call, protection);
     const contexts = [...(asked?.contexts ?? []), ...(asked?.checks ?? []).map(({ context }) => context)];
     repo.requiredStatuses.set(call.param("branch"), contexts);
+    repo.requiredReviews.set(call.param("branch"), reviews?.required_approving_review_count ?? 0);
     return ok({ url: call.url.href, enforce_admins: { url: `${call.url.href}/enforce_admins`, enabled: true } });
   },
+
+  // Of a ruleset, only the rule that requires the merge queue is kept, for branches that are named in full.
+  "POST /repos/{owner}/{repo}/rulesets": (call) => {
+    const repo = repoOf(call);
+    writerOf(call.caller, repo, { permission: "administration", role: "admin" });
+    const { name, enforcement, conditions, rules } = bodyOf(call, ruleset);
+    const hasQueue = enforcement === "active" && rules.some(({ type }) => type === "merge_queue");
+    for (const ref of hasQueue ? conditions.ref_name.include : [])
+      repo.queuedBranches.add(ref === "~DEFAULT_BRANCH" ? repo.defaultBranch : ref.replace(/^refs\/heads\//, ""));
+    return created({ id: call.site.nextId(), name, enforcement, source_type: "Repository", source: fullName(repo) });
+  },
 };
+
+const ruleset = z.object({
+  name: z.string(),
+  enforcement: z.enum(["disabled", "active", "evaluate"]),
+  conditions: z.object({ ref_name: z.object({ include: z.array(z.string()) }) }),
+  rules: z.array(z.object({ type: z.string() })),
+});
 
 const protection = z.object({
   required_status_checks: z
     .object({ contexts: z.array(z.string()).optional(), checks: z.array(z.object({ context: z.string() })).optional() })
     .nullable(),
+  required_pull_request_reviews: z.object({ required_approving_review_count: z.int().optional() }).nullish(),
 });
 
 const mergeBody = z.object({
@@ -30,6 +51,8 @@ const mergeBody = z.object({
   sha: z.string().optional(),
   commit_title: z.string().optional(),
 });
+
+const methodNames = { merge: "Merge commits", squash: "Squash merges", rebase: "Rebase merges" };
 
 async function mergePull(call: Call): Promise<Reply> {
   const { site } = call;
@@ -39,8 +62,12 @@ async function mergePull(call: Call): Promise<Reply> {
   if (pull.isDraft) throw new ApiError(405, "Pull Request is still a draft");
   if (asked.sha && asked.sha !== pull.head.sha)
     throw new ApiError(409, "Head branch was modified. Review and try the merge again.");
-  const [unmet] = unmetStatuses(site, pull, pull.head.sha);
-  if (unmet) throw new ApiError(405, `Required status check "${unmet.context}" is ${unmet.state}.`);
+  if (pull.repo.barredMergeMethods.has(asked.merge_method))
+    throw new ApiError(405, `${methodNames[asked.merge_method]} are not allowed on this repository.`);
+  if (pull.repo.queuedBranches.has(pull.base.ref))
+    throw new ApiError(405, "Changes must be made through the merge queue");
+  const unmet = unmetProtection(site, pull);
+  if (unmet) throw new ApiError(405, unmet);
 
   const trial = await tryMerge(pull);
   const message = asked.commit_title ?? `${pull.title} (#${pull.number})`;

@@ -14,6 +14,8 @@ const repoName = z.string().regex(/^(?!\.+$)[\w.-]{1,100}$/);
 
 const visibility = z.object({ private: z.boolean().optional(), visibility: z.enum(["public", "private"]).optional() });
 
+const mergeSwitches = { merge: "allow_merge_commit", squash: "allow_squash_merge", rebase: "allow_rebase_merge" };
+
 export const repoRoutes: Routes = {
   "POST /orgs/{org}/repos": (call) => createRepo(call, changeOrg(call)),
 
@@ -34,6 +36,10 @@ export const repoRoutes: Routes = {
     if (asked.default_branch !== undefined) await setDefaultBranch(repo, asked.default_branch);
     repo.isPrivate = isPrivate(asked) ?? repo.isPrivate;
     repo.hasIssues = bodyOf(call, z.object({ has_issues: z.boolean().default(repo.hasIssues) })).has_issues;
+    const allowed = bodyOf(call, z.record(z.string(), z.unknown()));
+    for (const [method, key] of Object.entries(mergeSwitches)) {
+      if (allowed[key] !== undefined) repo.barredMergeMethods[allowed[key] ? "delete" : "add"](method);
+    }
     return ok(repoView(call.site, repo));
   },
 
@@ -115,6 +121,9 @@ function addRepo({ site, caller }: Call, basics: Pick<Repo, "owner" | "name" | "
     statuses: [],
     activity: [],
     requiredStatuses: new Map(),
+    requiredReviews: new Map(),
+    queuedBranches: new Set(),
+    barredMergeMethods: new Set(),
     mergeQueue: [],
   };
   const key = fullName(repo).toLowerCase();
