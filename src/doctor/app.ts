@@ -16,16 +16,22 @@ const manifest = z.object({
 
 const hourMs = 3_600_000;
 
-type Use = { repo: string | undefined; checksDrift: boolean; takesProwEvents: boolean; location: StoreLocation };
+type Use = {
+  repo: string | undefined;
+  checksDrift: boolean;
+  merges: boolean;
+  takesProwEvents: boolean;
+  location: StoreLocation;
+};
 
 export async function examineApp(github: Forge, use: Use): Promise<Diagnosis[]> {
-  const { repo, checksDrift, takesProwEvents, location } = use;
+  const { repo, takesProwEvents, location } = use;
   const found: Diagnosis[] = [];
   try {
     const app = await github.app();
     found.push(ok("app", md`GitHub accepts the key of ${app.login}, which belongs to ${app.owner}.`));
     const wanted = await wantedRights();
-    found.push(...judgeRights(app, takesProwEvents ? { ...wanted, events: [] } : wanted, { checksDrift }));
+    found.push(...judgeRights(app, takesProwEvents ? { ...wanted, events: [] } : wanted, use));
     found.push(judgeInstalls(await github.installedRepos(), repo));
     if (app.events.length === 0) return found;
 

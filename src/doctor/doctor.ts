@@ -105,6 +105,7 @@ async function examineAppFor(
   return examineApp(github, {
     repo: examined?.name,
     checksDrift,
+    merges: Boolean(config?.automerge),
     takesProwEvents: Boolean(env.LEADLINE_PROW_SECRET),
     location,
   });

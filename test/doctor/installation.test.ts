@@ -40,6 +40,13 @@ describe("the App", () => {
     { name: "another App's key", key: otherKey, want: [/^failed .*the same App's/] },
     { name: "too weak", permissions: { statuses: "read" }, want: [/^failed .*lacks the permission `statuses: write`/] },
     { name: "too strong", permissions: { contents: "write" }, want: [/^warning .*`contents: write`, more than/] },
+    { name: "too weak to merge", use: { merges: true }, want: [/^failed .*`automerge` needs .*`contents: write`/] },
+    {
+      name: "able to merge",
+      permissions: { contents: "write", merge_queues: "write" },
+      use: { merges: true },
+      want: [],
+    },
     { name: "reading issues", permissions: { issues: "read" }, want: [] },
     {
       name: "reading issues, with drift",

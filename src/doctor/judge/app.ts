@@ -16,7 +16,7 @@ const optional = new Map([
 export function judgeRights(
   held: AppRights,
   wanted: AppRights,
-  { checksDrift }: { checksDrift: boolean },
+  { checksDrift, merges }: { checksDrift: boolean; merges: boolean },
 ): Diagnosis[] {
   const rank = ({ permissions }: AppRights, name: string): number => levels.indexOf(permissions[name] ?? "");
   const beyond = (some: AppRights, other: AppRights): string[] =>
@@ -27,7 +27,11 @@ export function judgeRights(
   // Only drift checks write issues.
   const needed = checksDrift ? wanted : { ...wanted, permissions: { ...wanted.permissions, issues: "read" } };
   const absent = beyond(needed, held);
-  const spare = spelled(beyond(held, wanted), held);
+  const toMerge = { contents: "write", merge_queues: "write" };
+  const spare = spelled(
+    beyond(held, { ...wanted, permissions: { ...wanted.permissions, ...(merges && toMerge) } }),
+    held,
+  );
   const unheard = wanted.events.filter((event) => !held.events.includes(event));
 
   const settings = md`under Permissions & events in the App's settings`;
@@ -43,8 +47,18 @@ export function judgeRights(
   ];
   const isUsable = [...absent, ...unheard].every((name) => optional.has(name));
   const found = [...(isUsable ? [ok("app", md`It has the permissions and events that it needs.`)] : []), ...needs];
+  if (merges && held.permissions.contents !== toMerge.contents) {
+    const fix = md`Add that ${settings}, with ${"merge_queues: write"} for a merge queue, and accept the request in each installation. GitHub's own auto-merge needs neither.`;
+    found.push(failed("app", md`${"automerge"} needs the permission ${"contents: write"}, which the App lacks.`, fix));
+  }
   if (spare.length > 0) {
-    found.push(warning("app", md`The App has ${series(spare)}, more than it needs.`, md`Reduce that ${settings}.`));
+    found.push(
+      warning(
+        "app",
+        md`The App has ${series(spare)}, more than it needs.`,
+        md`Reduce that ${settings}, unless ${"automerge"} needs it in some repository.`,
+      ),
+    );
   }
   return found;
 }

@@ -25,7 +25,9 @@ export async function reviewAutomerge(job: Job, pr: PullContext, facts: PullFact
     return { ...idle, verdicts: [{ state: "warning", note: md`${"automerge"} leaves it alone, because ${bar}` }] };
 
   const roots = appliedRoots(record);
-  const approvals = roots.map((entry) => judgeApproval(entry, record, facts.approval));
+  // A push after the last apply may be covered as a follow-up too.
+  const exact = { ...facts.approval, rules: { ...facts.approval.rules, follow_ups: false } };
+  const approvals = roots.map((entry) => judgeApproval(entry, record, exact));
   const blockers = blockersOf(judgeGates({ ...(await gateFacts(job, pr, facts, roots)), approvals }));
   const when = blockers.length > 0 ? md`that is settled` : md`GitHub allows it`;
   return {

@@ -440,7 +440,7 @@ describe("installations", () => {
     asApp().get("/repos/acme/infra/installation").times(2).reply(200, { id: 7 });
     for (const made of ["first", "second"]) {
       mint(made, { scope });
-      mint(token, { scope: (body) => !body });
+      mint(token, { scope: (body) => !body.repositories });
       git(made).reply(200);
     }
     describeRepo(2);

@@ -14,6 +14,10 @@ export async function openActor(repo, name, dependency) {
   /** Alice's approvals that still stand, each with what was on the PR when she gave it. */
   let approvals = [];
 
+  /** Bob's `--when-ready` commands that may still apply. No diff ever comes back, since each push counts up. */
+  const asks = [];
+  const diff = () => `${truth.input} ${truth.note}`;
+
   async function approve(give) {
     const before = await pr.comments();
     const id = await give();
@@ -54,6 +58,9 @@ export async function openActor(repo, name, dependency) {
     cancel: () => pr.comment("bob", "/cancel"),
     unlock: () => pr.comment("bob", "/unlock"),
     apply: () => pr.comment("bob", "/apply"),
+    whenReady: () => (asks.push({ diff: diff() }), pr.comment("bob", "/apply --when-ready")),
+    verify: () => pr.comment("bob", "/verify"),
+    check: async () => repo.passCheck(await pr.head(), "ci"),
   };
 
   return {
@@ -61,6 +68,12 @@ export async function openActor(repo, name, dependency) {
     pr,
     truth,
     steps,
+    dropAsks: () => void asks.splice(0),
+    /** Uses up a `--when-ready` that was given for today's diff, if there is one. */
+    spendAsk() {
+      const index = asks.findIndex((ask) => ask.diff === diff());
+      return index >= 0 && asks.splice(index, 1).length > 0;
+    },
     /** Whether Alice approved this PR as it stands, having been shown each of these inputs. */
     isApprovedFor: (inputs) =>
       approvals.some(

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gamesOf } from "./moves.ts";
+import { gamesOf, waitingGamesOf } from "./moves.ts";
 import { setUpTable } from "./table.ts";
 
 // MODEL_GAMES and SEED widen the search beyond what each test run can afford.
@@ -14,19 +14,15 @@ test.for(sets.map((set) => ({ set, first: set[0].number, last: set.at(-1).number
   "random games $first to $last keep the rules, and reach both applies and refusals",
   { timeout: 600_000 },
   async ({ set }) => {
-    const [tallies, failures] = [[], []];
-    for (const game of set) {
-      try {
-        tallies.push(await play(game));
-      } catch (error) {
-        failures.push(await withFewestMoves(game, error));
-      }
-    }
-    expect(failures.join("\n\n")).toBe("");
-    for (const outcome of ["applied", "refused"])
-      expect(tallies.filter((tally) => tally[outcome] > 0).length, outcome).toBeGreaterThanOrEqual(set.length / 10);
+    await playAll(set, ["applied", "refused"]);
   },
 );
+
+test("random games with --when-ready and automerge keep the rules, and reach both", {
+  timeout: 3_600_000,
+}, async () => {
+  await playAll(waitingGamesOf(seed, Math.ceil(count / 10)), ["waited", "merged"]);
+});
 
 test("what is undone again behind late webhooks still voids the approval given in between", async () => {
   await using table = await setUpTable();
@@ -37,18 +33,32 @@ test("what is undone again behind late webhooks still voids the approval given i
   );
 });
 
-async function play({ moves, merges }) {
-  await using table = await setUpTable();
+async function playAll(set, outcomes) {
+  const [tallies, failures] = [[], []];
+  for (const game of set) {
+    try {
+      tallies.push(await play(game));
+    } catch (error) {
+      failures.push(await withFewestMoves(game, error));
+    }
+  }
+  expect(failures.join("\n\n")).toBe("");
+  for (const outcome of outcomes)
+    expect(tallies.filter((tally) => tally[outcome] > 0).length, outcome).toBeGreaterThanOrEqual(set.length / 10);
+}
+
+async function play({ moves, merges, automerge }) {
+  await using table = await setUpTable({ automerge });
   for (const move of [...moves, { act: "release", order: [] }]) await table.play(move);
   if (merges) await table.mergeHonestly();
   return table.tally;
 }
 
 /** Leaves out each move without which the game still fails. */
-async function withFewestMoves({ moves, merges, number }, error) {
+async function withFewestMoves({ moves, number, ...rest }, error) {
   for (let index = moves.length - 1; index >= 0; index--) {
     const fewer = moves.toSpliced(index, 1);
-    await play({ moves: fewer, merges }).catch((still) => ([moves, error] = [fewer, still]));
+    await play({ ...rest, moves: fewer }).catch((still) => ([moves, error] = [fewer, still]));
   }
   return `Game ${number} of SEED=${seed}: ${error.message}`;
 }

@@ -36,6 +36,35 @@ const round = fc.constantFrom(0, 0, 1).chain((pull) => {
   );
 });
 
+const whileWaiting = [...anything, "whenReady", "verify", "check", "restart", "week"];
+
+/** The apply is asked for first, and whatever comes last starts it. Any move may, so none comes before leadline is done. */
+const waitingRound = fc.constantFrom(0, 0, 1).chain((pull) => {
+  const [own, mostlyOwn] = [[pull], [pull, pull, 1 - pull]];
+  const some = (maxLength) => fc.array(move(whileWaiting, mostlyOwn), { maxLength });
+  return fc
+    .tuple(
+      move(["push"], own).map((push) => ({ ...push, webhook: "once" })),
+      move(["whenReady"], own),
+      some(2),
+      fc.tuple(move(["approve", "review"], own), fault).map(([approve, mishap]) => ({ ...approve, fault: mishap })),
+      fc.array(move(disturbances, own), { maxLength: 1 }),
+      some(1),
+      move(["check"], own),
+      fc.array(release, { maxLength: 1 }),
+    )
+    .map((moves) => moves.flat().map((one) => ({ ...one, isWatched: true })));
+});
+
+/** Games in which leadline applies and merges with no command at that moment. */
+export function waitingGamesOf(seed, count) {
+  const rounds = fc.sample(waitingRound, { seed, numRuns: 2 * count, unbiased: true });
+  return Array.from({ length: count }, (_, index) => {
+    const size = index % 3 === 0 ? 2 : 1;
+    return { number: index + 1, moves: rounds.splice(0, size).flat(), merges: size > 1, automerge: true };
+  });
+}
+
 /** The rounds of every ten games. Short games try many orders cheaply, and long ones bring locks and applied roots. */
 const lengths = [4, 1, 1, 1, 1, 2, 1, 1, 1, 1];
 

@@ -4,9 +4,12 @@ import { baseFiles, openActor } from "./actor.ts";
 import { faultsIn } from "./faults.ts";
 
 /** Two PRs on one root, in a world of their own. A move throws if leadline has broken a rule. */
-export async function setUpTable() {
+export async function setUpTable({ automerge = false } = {}) {
   const world = await startRecipeWorld({ stepMs: 0, config: { limits: { commands_per_minute: 1000 } } });
   const repo = await world.repo("acme/model", baseFiles("model"));
+  if (automerge) await repo.push({ ".github/leadline.yml": "automerge: squash\n" });
+  // Nothing of leadline's is required, so only its own judgement keeps it from merging.
+  await repo.setMerging({ permissions: ["contents: write"], required: ["ci"] });
   await repo.applyByHand("infra");
   const dependency = await repo.open({ by: "bob", files: { "docs.md": "Done.\n" } });
   await dependency.merge();
@@ -14,7 +17,8 @@ export async function setUpTable() {
   const actors = [await openActor(repo, "a", dependency.ref), await openActor(repo, "b", dependency.ref)];
   const log = [];
   const held = [];
-  const tally = { applied: 0, refused: 0 };
+  const tally = { applied: 0, refused: 0, waited: 0, merged: 0 };
+  const merged = new Set();
   const told = (what) => `${what}, after:\n${log.join("\n")}`;
   const inputs = () => world.cloud.inputs("model");
   const faults = faultsIn(world, told);
@@ -50,7 +54,37 @@ export async function setUpTable() {
       const isGreen = hasGreenHeading || (await pr.statuses())["leadline/apply"]?.state === "success";
       if (isGreen) expect(after[name], told(`${name} is wrongly green`)).toBe(truth.input);
     }
-    return { hasApplied: changed.length > 0, replies: replies.flat() };
+    await checkMerges();
+    return { hasApplied: changed.length > 0, appliers, replies: replies.flat() };
+  }
+
+  async function checkMerges() {
+    for (const actor of actors) {
+      const { name, pr, truth } = actor;
+      if (merged.has(actor) || (await pr.state()) !== "merged") continue;
+      merged.add(actor);
+      tally.merged++;
+      const hasApplied = (await pr.comments()).some(({ kind }) => kind === "apply");
+      expect(actor.isApprovedFor([]), told(`${name} was merged without an approval`)).toBe(true);
+      expect(hasApplied && inputs()[name], told(`${name} was merged unapplied`)).toBe(truth.input);
+    }
+  }
+
+  /** A move that is no `/apply`, and the looks that no webhook starts. */
+  async function watchWaits(actor, perform, fault) {
+    let end;
+    const { appliers, replies } = await watchForApplies(async () => {
+      end = faults.arm(fault);
+      await perform();
+      await world.settled();
+      world.wait(60_000);
+      await world.server.lookAtWaitingPulls();
+    });
+    end();
+    log.push(`  with the fault ${JSON.stringify(fault)} -> ${replies.flatMap(({ kind }) => kind ?? []).join(", ")}`);
+    for (const one of appliers) expect(one.spendAsk(), told(`${one.name} was applied unasked`)).toBe(true);
+    tally.waited += appliers.length;
+    if (fault.kind === "upload" || fault.kind === "vanish") await faults.mend(actor).then(checkMerges);
   }
 
   async function counted(act) {
@@ -61,10 +95,25 @@ export async function setUpTable() {
     return replies;
   }
 
-  async function play({ act, pull = 0, webhook = "once", pauseMs = 0, headStart, order, fault = { kind: "none" } }) {
+  const worldSteps = {
+    restart: () => world.server.moveTo("first"),
+    week: () => (world.wait(7 * 86_400_000), actors.map((actor) => actor.dropAsks())),
+  };
+
+  async function play({
+    act,
+    pull = 0,
+    webhook = "once",
+    pauseMs = 0,
+    headStart,
+    isWatched,
+    order,
+    fault = { kind: "none" },
+  }) {
     if (act === "release") return releaseWebhooks(order);
     const actor = actors[pull];
-    const isHasty = headStart !== undefined;
+    if (merged.has(actor)) return undefined;
+    const isHasty = headStart !== undefined && !isWatched;
     const haste = isHasty ? `, then leadline makes ${headStart} calls` : "";
     log.push(`${actor.name}: ${act} (after ${pauseMs} ms, webhook ${webhook}${haste})`);
     world.wait(pauseMs);
@@ -75,10 +124,12 @@ export async function setUpTable() {
       const hold = async (_, post) => held.push(post);
       const faults = { once: (_, post) => post(), doubled: (_, post) => post().then(post), late: hold };
       const stop = world.github.interceptWebhooks("", faults[webhook]);
-      await actor.steps[act]();
+      await (worldSteps[act] ?? actor.steps[act])();
       stop();
+      if (act === "cancel" && webhook !== "late") actor.dropAsks();
     }
     if (act === "apply") return apply(actor, perform, fault, webhook !== "late");
+    if (isWatched) return watchWaits(actor, perform, fault);
     await perform();
     let callsLeft = headStart;
     await (isHasty ? world.workUntil(() => callsLeft-- === 0) : world.settled());
@@ -104,7 +155,9 @@ export async function setUpTable() {
   }
 
   /** True once merged, and false if the other PR's root lock is in the way. */
-  async function tryToMerge({ name, pr, steps }) {
+  async function tryToMerge(actor) {
+    const { name, pr, steps } = actor;
+    if (merged.has(actor)) return true;
     log.push(`${name}: plan, approve, apply, merge`);
     const isGreen = async () => (await pr.statuses())["leadline/apply"]?.state === "success";
     await watchForApplies(steps.plan);
@@ -115,7 +168,8 @@ export async function setUpTable() {
       if (replies.some(({ kind, body }) => kind === "refusal" && body.includes("root lock"))) return false;
       expect(await isGreen(), told(`A dead end at\n${replies.at(-1)?.body}\n`)).toBe(true);
     }
-    await pr.merge();
+    if (!merged.has(actor)) await pr.merge();
+    merged.add(actor);
     await world.settled();
     return true;
   }
