@@ -1,8 +1,9 @@
-import { readRoots, type Roots, rootsSchema } from "../core/command-syntax/arguments.ts";
+import { type PlanOptions, planOptionsSchema, readPlanOptions } from "../core/command-syntax/addresses.ts";
 import { linksOf } from "../core/approval/timeline.ts";
 import type { Ask, RootSelector } from "../core/model/command.ts";
-import { type RootRecord, shortSha } from "../core/record/record.ts";
+import { type RootRecord, shortSha, withRoot } from "../core/record/record.ts";
 import { describe, withMergedEntries } from "../core/record/reconcile.ts";
+import { withReplacing } from "../core/record/replacing.ts";
 import { unplannableText } from "../core/report/unplannable-notice.ts";
 import { paragraphs } from "../core/text/blocks.ts";
 import { empty, md, series } from "../core/text/text.ts";
@@ -15,12 +16,12 @@ import { namedRoots } from "../runs/pull/named-roots.ts";
 import type { CommandSpec } from "./command.ts";
 import { changeOf, type PullContext } from "../runs/pull/context.ts";
 
-export const plan: CommandSpec<Roots> = {
+export const plan: CommandSpec<PlanOptions> = {
   name: "plan",
-  usage: "/plan [ROOT…]",
-  does: "Plans every affected root, or those named",
-  parse: readRoots,
-  args: rootsSchema,
+  usage: "/plan [ROOT…] [--replace ADDRESS] [--reset]",
+  does: "Plans every affected root, or those named. `--replace` recreates a resource, and `--reset` takes that back",
+  parse: readPlanOptions,
+  args: planOptionsSchema,
   who: "trusted",
   effect: "plans",
   isAudited: false,
@@ -28,19 +29,20 @@ export const plan: CommandSpec<Roots> = {
   run,
 };
 
-async function run(job: Job, opened: PullContext, { roots: selectors }: Roots, ask: Ask): Promise<Effects> {
+async function run(job: Job, opened: PullContext, options: PlanOptions, ask: Ask): Promise<Effects> {
   const { pull } = opened;
   const roots =
     pull.state === "merged" ? withMergedEntries(opened.record.roots, changeOf(opened)) : opened.record.roots;
   const pr = { ...opened, record: { ...opened.record, roots } };
-  const entries = rootsToPlan(pr, selectors).filter(({ unplannable }) => !unplannable);
+  const asked = rootsToPlan(pr, options.roots).filter(({ unplannable }) => !unplannable);
+  const entries = withOptions(asked, options);
   if (entries.length === 0) return nothingToPlan(job, pr);
 
   if (pull.state === "open" && !(await wasThereWhenAsked(job, pr, ask)) && !(await isPushedByTrusted(job, pr))) {
     const next = md`Read it, then comment ${"/plan"} again: a plan runs the PR's code.`;
     throw new UserError(md`Commit ${shortSha(pull.head)} was pushed after this was asked.`, { next });
   }
-  const added = entries.filter((entry) => !pr.record.roots.includes(entry));
+  const added = asked.filter((entry) => !pr.record.roots.includes(entry));
   // Asking for the plan vouches for the description's links too.
   const record = {
     ...pr.record,
@@ -48,7 +50,15 @@ async function run(job: Job, opened: PullContext, { roots: selectors }: Roots, a
     links: linksOf(pull).links,
     cancelledHead: undefined,
   };
-  return planRoots(job, { ...pr, record }, entries, "post");
+  return planRoots(job, { ...pr, record: entries.reduce(withRoot, record) }, entries, "post");
+}
+
+function withOptions(entries: readonly RootRecord[], { replace = [], resets = false }: PlanOptions): RootRecord[] {
+  if (replace.length > 0 && entries.length !== 1) {
+    const example = `/plan ${entries[0]?.root.name ?? "ROOT"} --replace ${replace[0]}`;
+    throw new UserError(md`${"--replace"} is for one root.`, { next: md`Name it, as in ${example}.` });
+  }
+  return entries.map((entry) => withReplacing(entry, replace, resets));
 }
 
 function rootsToPlan(pr: PullContext, selectors: readonly RootSelector[]): RootRecord[] {

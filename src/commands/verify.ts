@@ -1,6 +1,7 @@
 import { readRoots, type Roots, rootsSchema } from "../core/command-syntax/arguments.ts";
 import { type RootRecord, withRoot } from "../core/record/record.ts";
 import { awaitingRepairPlan } from "../core/record/repair.ts";
+import { awaitsReplacing } from "../core/record/replacing.ts";
 import { syncRun } from "../core/record/run.ts";
 import { verifyComment } from "../core/report/apply/comment.ts";
 import { worstOutcome } from "../core/report/apply/reply.ts";
@@ -37,6 +38,12 @@ async function run(job: Job, pr: PullContext, { roots: selectors }: Roots): Prom
   if (ahead) {
     const next = md`Apply them first, which verifies too.`;
     throw new UserError(md`A later push has changes for ${ahead.root.name} that are not applied.`, { next });
+  }
+
+  const replacing = entries.find(awaitsReplacing)?.root.name;
+  if (replacing) {
+    const next = md`Apply it first, which verifies too, or comment ${`/plan ${replacing} --reset`}.`;
+    throw new UserError(md`The plan for ${replacing} has a ${"--replace"} that is not applied.`, { next });
   }
 
   const results: Verified[] = [];

@@ -90,6 +90,13 @@ test.for([
   expect(await runner.keptStates()).toEqual([]);
   await eventually(() => expect(runner.runningApplies()).toEqual([]));
 
+  const asked = await runner.plan({ target: first.target, replace: ["terraform_data.b", "terraform_data.absent"] });
+  expect(parsePlan(asked.json).changes).toMatchObject([
+    { name: "a", action: "no-op" },
+    { name: "b", action: "replace", replacement: "destroy-first", reason: "replace_by_request" },
+    { name: "c", action: "no-op" },
+  ]);
+
   const extra = range + running("fails", "exit 1") + running("later", "true", { after: ["fails"] });
   const second = await plan(targetOf(dataRoot("net", { a: "two", c: "same" }, { extra })));
   expect(second.stateStamp).toEqual({ lineage: first.stateStamp.lineage, serial: first.stateStamp.serial + 1 });

@@ -1,7 +1,7 @@
 import type { PullSnapshot } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
 import type { ForgeTime } from "../model/pull.ts";
-import { type RootRecord, shortId, shortSha } from "../record/record.ts";
+import { type RootRecord, type ShownPlan, shortId, shortSha } from "../record/record.ts";
 import { counted, empty, md, series, type Text } from "../text/text.ts";
 import type { Approval } from "./reviewer-states.ts";
 import { isAfter, stoodSince } from "./timeline.ts";
@@ -51,20 +51,32 @@ function planFlaw(
   past: Past,
 ): Flaw | undefined {
   const { plan, shown, lapse } = entry;
+  const isBefore = (posted: Moment | undefined): boolean => posted !== undefined && isAfter(moment, posted);
+  const posted = shown.filter(({ revision }) => isBefore(past.revisions.get(revision)));
+  const seen = posted.filter((one) => !wasHidden(one, moment, past));
   if (plan?.lockedBy) {
+    const id = seen.at(-1)?.fingerprint.id;
+    if (id)
+      return { reason: md`it waits for the root lock to end, and holds again if the plan is then ${shortId(id)}.` };
     const next = md`The plan is made again when that lock ends, or on ${"/plan"} if this PR is merged. Approve it then.`;
     return { reason: md`a plan that is made under another PR's root lock cannot be approved.`, next };
   }
 
-  const isBefore = (posted: Moment | undefined): boolean => posted !== undefined && isAfter(moment, posted);
-  const seen = shown.filter(({ revision }) => isBefore(past.revisions.get(revision)));
   if (seen.length > 0) {
     if (planIds.length === 0 || isPinnedTo(planIds, { ...entry, shown: seen })) return strandingFlaw(entry, seen);
     const current = shortId(seen.at(-1)?.fingerprint.id ?? "");
     return { reason: md`it names ${series(planIds, { max: 3 })}, and the plan is ${current}.`, next: approveAgain };
   }
+  if (posted.length > 0) return { reason: md`it was given while the plan was under another PR's root lock.` };
   if (lapse && [...past.revisions.values()].some(isBefore)) return { reason: lapse };
   return { reason: md`it came before the plan was posted.`, next: approveAgain };
+}
+
+/** Whether a plan under a lock may have stood in its place by then. */
+export function wasHidden({ hiddenBy }: ShownPlan, moment: Moment, { revisions }: Past): boolean {
+  if (hiddenBy === undefined) return false;
+  const hidden = revisions.get(hiddenBy);
+  return !hidden || !isAfter(hidden, moment);
 }
 
 /** What counts is the comment as it stood at the approval, whatever it has been edited to show since. */

@@ -1,8 +1,10 @@
 import { md, type Text } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
+import { takeReplacements } from "./addresses.ts";
 import { type Arguments, readArguments, selectorsOf, splitWords } from "./arguments.ts";
 import type { Command, RootSelector } from "../model/command.ts";
 import { nearMiss } from "./near-miss.ts";
+import { blocksFor } from "./state-blocks.ts";
 
 const unsupported = new Map<string, Text>([
   ["import", md`Add an ${"import"} block, so that the import is planned and approved.`],
@@ -17,10 +19,14 @@ export function atlantisCommand(line: string): Command | undefined {
   const [, typed = "help", ...rest] = splitWords(line);
   const name = typed.toLowerCase();
   if (["help", "-h", "--help"].includes(name)) return { name: "help" };
-  if (name === "plan" || name === "apply" || name === "unlock") return command(name, rest);
+  if (name === "plan" || name === "apply" || name === "unlock") return command(name, line);
 
   const next = unsupported.get(name);
-  if (next) throw new UserError(md`leadline does not run ${`atlantis ${name}`}.`, { next });
+  if (next) {
+    const reason = md`leadline does not run ${`atlantis ${name}`}.`;
+    const refuse = (mistake: Text): UserError => new UserError(md`${reason} ${mistake}`, { next });
+    throw new UserError(reason, { next: blocksFor(name, line, refuse) ?? next });
+  }
   const meant =
     rest.every((word, index) => index > 0 || word.startsWith("-")) && nearMiss(name, ["plan", "apply", "unlock"]);
   if (!meant) return undefined;
@@ -31,11 +37,14 @@ export function atlantisCommand(line: string): Command | undefined {
   };
 }
 
-function command(name: "plan" | "apply" | "unlock", rest: readonly string[]): Command {
+function command(name: "plan" | "apply" | "unlock", line: string): Command {
   const usage = md`${`atlantis ${name}`} takes ${"-d DIR"} and ${"-w WORKSPACE"}, or ${"-p PROJECT"}.`;
   const refuse = (reason: Text): UserError => new UserError(reason, { next: usage });
-  if (rest.includes("--")) throw refuse(md`leadline passes nothing after ${"--"} on to tofu.`);
-  const args = readArguments(rest, refuse);
+  const [own = "", extra = ""] = line.split(/\s--(?:\s(.*)|$)/);
+  const { replace, rest } = name === "plan" ? takeReplacements(extra, refuse) : { replace: [], rest: extra };
+  if (rest !== "")
+    throw refuse(md`leadline passes nothing after ${"--"} on to tofu, but a plan's ${"-replace=ADDRESS"}.`);
+  const args = readArguments(splitWords(own).slice(2), refuse);
   const [flag] = args.flags;
   if (flag === "-h" || flag === "--help") return { name: "help" };
   if (flag) throw refuse(md`leadline does not support the option ${flag}.`);
@@ -43,7 +52,8 @@ function command(name: "plan" | "apply" | "unlock", rest: readonly string[]): Co
   if (args.projects.length > 0 && (args.dirs.length > 0 || args.workspace)) {
     throw refuse(md`${"-p"} cannot go with ${"-d"} or ${"-w"}.`);
   }
-  return name === "unlock" ? { name, roots: rootsOf(args), freesState: false } : { name, roots: rootsOf(args) };
+  if (name === "unlock") return { name, roots: rootsOf(args), freesState: false };
+  return { name, roots: rootsOf(args), ...(replace.length > 0 && { replace }) };
 }
 
 /** Given only one of the two, Atlantis takes the top directory or the default workspace, never all of them. */

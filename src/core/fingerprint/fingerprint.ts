@@ -40,6 +40,8 @@ export const fingerprintSchema = z.object({
   handed: z.record(z.string(), z.string()).optional(),
   /** The root's `vars` and `env`. */
   fixed: z.record(z.string(), z.string()).optional(),
+  /** The addresses that it was asked to replace, if any. */
+  replace: strings.optional(),
 });
 export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
@@ -53,6 +55,7 @@ export type PlanInputs = {
   /** Digests of what a driver gave tofu, by name. */
   handed?: Record<string, string> | undefined;
   root?: RootValues;
+  replace?: readonly string[] | undefined;
 };
 
 /** What a cloud tells of a resource that rules over a whole set of grants: a key for each, in clear. */
@@ -84,6 +87,7 @@ export function fingerprint(
     ...(inputs.handed && {
       handed: Object.fromEntries(Object.entries(inputs.handed).map(([name, digest]) => [name, hash(digest)])),
     }),
+    ...(inputs.replace && { replace: inputs.replace.map(hash).sort() }),
   };
   const effects = [
     ...parts.changes.map(({ address: _masked, grants: _derived, ...change }) => effectOf(change)),
@@ -96,6 +100,7 @@ export function fingerprint(
     parts.modules,
     ...(parts.handed ? [parts.handed] : []),
     ...(parts.fixed ? [{ fixed: parts.fixed }] : []),
+    ...(parts.replace ? [parts.replace] : []),
   ]);
   return { id: Buffer.from(id, "base64url").toString("hex"), ...parts };
 }

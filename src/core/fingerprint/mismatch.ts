@@ -12,6 +12,7 @@ export function explainMismatch(before: Fingerprint, after: Fingerprint): Text[]
     ...outputDifferences(before, after),
     ...(areInvocationsSame ? [] : [md`The actions that the plan invokes changed.`]),
     ...inputDifferences(before, after),
+    ...(before.replace?.join() === after.replace?.join() ? [] : [md`The ${"--replace"} options changed.`]),
   ];
 }
 

@@ -1,10 +1,11 @@
 import { noCommit } from "../model/pull.ts";
 import { type RootRecord, shortSha } from "../record/record.ts";
+import { onShow } from "../record/succession.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
 import type { GateFacts, Verdict } from "./gate.ts";
 import { earlierRoots } from "./root-order.ts";
 
-type Lack = "deleted" | "obstacle" | "unplanned" | "preview" | "failed" | "our-fault" | "local" | "unshown";
+type Lack = "deleted" | "obstacle" | "unplanned" | "preview" | "failed" | "our-fault" | "local" | "unshown" | "idle";
 
 /** Each root has a posted plan of this very commit, and somewhere to keep its state. */
 export function planned({ record, roots }: GateFacts): Verdict[] {
@@ -38,7 +39,8 @@ function lackOf(entry: RootRecord, head: string): Lack | undefined {
   if (entry.lastPlanTry.hasFailed) return entry.lastPlanTry.isOurFault ? "our-fault" : "failed";
   if (!entry.plan?.hasChanges) return undefined;
   if (entry.plan.stateLocation === undefined) return "local";
-  return entry.shown.length === 0 && !entry.plan.lockedBy ? "unshown" : undefined;
+  if (entry.plan.changesNothing) return "idle";
+  return !onShow(entry) && !entry.plan.lockedBy ? "unshown" : undefined;
 }
 
 function explain(lack: Lack, entries: readonly RootRecord[], head: string): { reason: Text; next: Text } {
@@ -77,6 +79,11 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
       return {
         reason: md`leadline never applies ${names}: local state would be lost afterwards.`,
         next: md`Give it a remote backend, or apply it by hand and have an approver comment ${waive}.`,
+      };
+    case "idle":
+      return {
+        reason: md`This PR changes nothing in ${names}, and only waits for the root lock there to end.`,
+        next: md`It needs no approval or apply there.`,
       };
     case "unshown":
       return { reason: md`The latest plan for ${names} has not been posted.`, next: md`Comment ${plan} to see it.` };

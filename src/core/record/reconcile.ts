@@ -28,7 +28,9 @@ export function reconcileRoots(known: readonly RootRecord[], change: PullChange)
   const pathsOf = ({ name }: Root): string[] => [...new Set(reached.get(name)?.flatMap(({ paths }) => paths))];
   const knownByName = new Map(known.map((entry) => [entry.root.name, entry]));
   // A root that the PR ever applied stays, even if a push reverts the change.
-  const staying = known.filter(({ applied, namedAt }) => applied || namedAt === change.head).map(({ root }) => root);
+  const staying = known
+    .filter(({ applied, replacing, namedAt }) => applied || replacing || namedAt === change.head)
+    .map(({ root }) => root);
   const ticked = change.after.roots.filter((root) => root.isOptIn && isTicked(root, change));
 
   const all = [...staying, ...ticked, ...[...moved, ...affected].map(({ root }) => root)];

@@ -64,6 +64,8 @@ const planRecordSchema = z.object({
   stateLocation: z.string().optional(),
   /** The PR that held the root lock when this was planned. */
   lockedBy: pullRefSchema.optional(),
+  /** The base branch has the same plan: it only undoes the work of `lockedBy`, and none of it is this PR's. */
+  changesNothing: z.boolean().optional(),
   /** Kept for verification, which outlasts the saved plan. */
   lockFile: z.string(),
   policies: policyResultSchema.optional(),
@@ -110,12 +112,16 @@ const appliedSchema = z.object({
 const shownPlanSchema = z.object({
   fingerprint: fingerprintSchema,
   revision: z.string(),
+  /** The revision that put a plan under another PR's lock in its place. Only an approval before that is of this one. */
+  hiddenBy: z.string().optional(),
   wasApplied: z.boolean(),
   /** That apply was lost, or its state not saved, so the state may lack what it made. */
   isInDoubt: z.boolean().optional(),
   /** Keyed digests of the workloads that it showed as stranded. A plan is listed again when they change. */
   stranded: strings.optional(),
 });
+
+export type ShownPlan = z.infer<typeof shownPlanSchema>;
 
 const rootRecordSchema = z.object({
   root: rootSchema,

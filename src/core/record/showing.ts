@@ -1,4 +1,4 @@
-import { markShown } from "./succession.ts";
+import { markShown, onShow } from "./succession.ts";
 import type { PullRecord, RootRecord } from "./record.ts";
 import { z } from "zod";
 import { textSchema } from "../text/schema.ts";
@@ -53,11 +53,12 @@ export function showPlans({ record, shown: last }: Shown, showing: Showing): Sho
   };
 }
 
-function isNews({ plan, shown, applied }: RootRecord, report: RootReport, before: RootReport | undefined): boolean {
+function isNews(entry: RootRecord, report: RootReport, before: RootReport | undefined): boolean {
+  const { plan, shown, applied } = entry;
   if (report.state !== "planned" || before?.state !== "planned")
     return JSON.stringify(report) !== JSON.stringify(before);
   const isNewlyStranded = strandedIn(report)?.some((digest) => !shown.at(-1)?.stranded?.includes(digest)) ?? false;
-  if (plan?.hasChanges && !plan.lockedBy) return shown.length === 0 || isNewlyStranded;
+  if (plan?.hasChanges && !plan.lockedBy) return !onShow(entry) || isNewlyStranded;
   return report.planId !== before.planId && !(applied && !plan?.hasChanges);
 }
 

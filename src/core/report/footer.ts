@@ -2,6 +2,7 @@ import type { Verdict, Waiting } from "../gates/gate.ts";
 import { blockersOf, canWaitOut } from "../gates/gates.ts";
 import { applyAdvice, waitAdvice } from "../record/apply-advice.ts";
 import { remedyFor } from "../record/repair.ts";
+import { awaitsReplacing } from "../record/replacing.ts";
 import { type PullRecord, type RootRecord, shortId, shortSha } from "../record/record.ts";
 import { awaitingApply, standingOf } from "../record/standing.ts";
 import { lines, paragraphs, small } from "../text/blocks.ts";
@@ -92,7 +93,7 @@ function noteOn(entry: RootRecord, head: string): Verdict[] {
     case "unlocked":
       return [{ state: "warning", note: md`${root.name} was unlocked after its apply, and must be proved again` }];
     case "unapplied":
-      if (applied?.head !== head) return [];
+      if (applied?.head !== head || entry.plan?.changesNothing || awaitsReplacing(entry)) return [];
       if (!isHelpedByApply(entry)) return [failedVerdict(entry)];
       if (remedyFor(entry) === "repair") {
         const plan = entry.lastPlanTry?.isRepairDue ? md`A repair plan follows` : md`This is its repair plan`;
@@ -109,6 +110,7 @@ function noteOn(entry: RootRecord, head: string): Verdict[] {
 }
 
 function isHelpedByApply(entry: RootRecord): boolean {
+  if (entry.plan?.changesNothing) return false;
   return entry.applied?.isUnlocked === true || (remedyFor(entry) ?? "repair") === "repair";
 }
 

@@ -16,7 +16,10 @@ const maxWhoseLines = 3;
 export function lockWarnings({ ref, roots, state }: PullRecord, locks: ReadonlyMap<string, RootLock>): Text[] {
   const again = state === "merged" ? md`so comment ${"/plan"}` : md`and is made again`;
   const warnings = roots.flatMap(({ root, plan }) => {
-    const lock = plan?.hasChanges && plan.stateLocation !== undefined ? locks.get(plan.stateLocation) : undefined;
+    const lock =
+      plan?.hasChanges && !plan.changesNothing && plan.stateLocation !== undefined
+        ? locks.get(plan.stateLocation)
+        : undefined;
     if (!lock || lock.state === "ended" || isSamePull(lock.holder, ref)) return [];
     return [{ name: root.name, holder: holderText(lock.holder, ref), isAbandoned: lock.state === "abandoned" }];
   });

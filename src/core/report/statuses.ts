@@ -130,10 +130,11 @@ function totals({ roots, head }: PullRecord): Text {
     plan && lastPlanTry?.head === head && !lastPlanTry.isPreview ? [plan] : [],
   );
   if (plans.length === 0) return md`No plan`;
-  if (!plans.some(({ hasChanges }) => hasChanges)) {
+  if (!plans.some(({ hasChanges, changesNothing }) => hasChanges && !changesNothing)) {
     return roots.some(({ applied }) => applied) ? md`Applied; no changes are left` : md`No changes`;
   }
-  const sum = (kind: "add" | "change" | "destroy"): number => plans.reduce((all, plan) => all + plan.counts[kind], 0);
+  const sum = (kind: "add" | "change" | "destroy"): number =>
+    plans.reduce((all, plan) => all + (plan.changesNothing ? 0 : plan.counts[kind]), 0);
   const counts = md`${sum("add")} to add, ${sum("change")} to change, ${sum("destroy")} to destroy`;
   return plans.length > 1 ? md`${counts} in ${counted(plans.length, "root")}` : counts;
 }

@@ -7,6 +7,7 @@ import type { UnsavedState } from "../../core/model/lock.ts";
 import { type ApplyOutcome, placeKey } from "../../core/model/outcome.ts";
 import { outdate } from "../../core/record/reconcile.ts";
 import { type PullRecord, rootNamed, type RootRecord, withRoot } from "../../core/record/record.ts";
+import { stillToReplace } from "../../core/record/replacing.ts";
 import { type Attempt, runRoot, withRunRoot } from "../../core/record/run.ts";
 import { madeSoFar } from "../../core/record/whose.ts";
 import { recoverySteps } from "../../core/report/apply/lost.ts";
@@ -70,6 +71,7 @@ export async function noteOutcome(
       wasApplied: true,
       isInDoubt: shown.isInDoubt || outcome.state === "lost" || outcome.state === "unsaved",
     })),
+    replacing: stillToReplace(entry, outcome),
     applied: {
       head: record.head,
       outcome: "running",

@@ -129,6 +129,7 @@ async function narrowed(
     reuse: saved.saved,
     engine: saved.engine,
     targets,
+    replace: entry.replacing?.filter((address) => stage.included.includes(address)),
     overrides,
     signal: job.signal,
     secrets: full.secrets,

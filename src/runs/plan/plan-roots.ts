@@ -5,6 +5,7 @@ import { pullsWithHead } from "../../adapters/store/pulls.ts";
 import { explainMismatch } from "../../core/fingerprint/mismatch.ts";
 import { type PullRecord, type RootRecord, stateLocations, withRoot } from "../../core/record/record.ts";
 import { remedyFor } from "../../core/record/repair.ts";
+import { replacingNotes, unmatched } from "../../core/record/replacing.ts";
 import type { RunRoot } from "../../core/record/run.ts";
 import { maskerFor } from "../../core/plan/mask.ts";
 import type { Showing } from "../../core/record/showing.ts";
@@ -14,6 +15,7 @@ import { differenceNotes, lockWarnings, whoseMark, whoseNotes } from "../../core
 import { asPreview } from "../../core/report/preview.ts";
 import type { RootReport } from "../../core/summary/schema.ts";
 import { toStatus } from "../../core/report/statuses.ts";
+import { paragraphs } from "../../core/text/blocks.ts";
 import { md } from "../../core/text/text.ts";
 import { type Checkout, checkOut } from "../checkout/checkout.ts";
 import { combine, type Effects, type Job, runUrl } from "../job.ts";
@@ -27,6 +29,7 @@ import { checkPolicies } from "./policies.ts";
 import { recordPlan } from "./record-plan.ts";
 import { statePlaces } from "./state-places.ts";
 import { runSteps } from "./steps.ts";
+import { asUnchanged } from "./under-lock.ts";
 import { inheritedChanges } from "./whose.ts";
 import type { PullContext } from "../pull/context.ts";
 
@@ -115,6 +118,7 @@ export async function planRoot(
   const made = await makePlan(job, checkout, root, {
     signal: job.signal,
     allowsMocks: true,
+    replace: entry.replacing,
     reuse: earlier?.saved,
     engine: earlier?.engine,
   });
@@ -122,7 +126,15 @@ export async function planRoot(
   if (made.state === "failed") {
     const lastPlanTry = { ...failed.lastPlanTry, isOurFault: made.isOurFault, stateLocation: made.stateLocation };
     const steps = made.isOurFault ? undefined : (await runSteps(job, pr, stepsOn)).reports;
-    return { entry: { ...failed, lastPlanTry }, report: { name, state: "failed", error: made.error, steps } };
+    const error = paragraphs([made.error, ...replacingNotes(entry)]);
+    return { entry: { ...failed, lastPlanTry }, report: { name, state: "failed", error, steps } };
+  }
+  const mistake = unmatched(entry, made.plan);
+  if (mistake) {
+    return {
+      entry: { ...failed, replacing: mistake.replacing },
+      report: { name, state: "failed", error: mistake.error },
+    };
   }
 
   if (made.isMocked) {
@@ -159,9 +171,12 @@ export async function planRoot(
     stranded: summary.workloads?.digests,
     leftBy: Object.fromEntries(inherited.filter(({ kind }) => kind === "left").map(({ key, pull: by }) => [key, by])),
   });
+  const unchanged = await asUnchanged(job, pr, planned, made);
+  if (unchanged) return unchanged;
   const [last, next] = [entry.plan?.fingerprint, planned.plan?.fingerprint];
   const mask = maskerFor(made.plan);
   const notes = [
+    ...replacingNotes(entry),
     ...whoseNotes(inherited, made.plan),
     ...blockedNotes(made.calls, mask),
     ...differenceNotes(last && next && last.id !== next.id ? explainMismatch(last, next) : []),

@@ -4,6 +4,7 @@ import { fingerprint } from "../../core/fingerprint/fingerprint.ts";
 import { isHeld } from "../../core/model/lock.ts";
 import { placeKey } from "../../core/model/outcome.ts";
 import { isSamePull } from "../../core/model/pull.ts";
+import { hasChangedSince } from "../../core/record/reconcile.ts";
 import type { PlanRecord, RootRecord } from "../../core/record/record.ts";
 import { counts, hasChanges } from "../../core/plan/plan.ts";
 import type { Job } from "../job.ts";
@@ -33,16 +34,18 @@ export async function recordPlan(
     await job.write((tx) => supersedeUploads(tx, stored));
   }
   const [lock] = (await locksAt(job.store.db, locations)).values();
+  // A lock that ended while tofu ran may still have left its mark on the plan.
+  const wasLocked = lock !== undefined && (isHeld(lock) || hasChangedSince(lock, start));
   const record: PlanRecord = {
     ...details,
-    fingerprint: fingerprint(job.clouds, plan, { ...made, root: entry.root }, job.keys.planIds),
+    fingerprint: fingerprint(job.clouds, plan, { ...made, root: entry.root, replace: entry.replacing }, job.keys.planIds),
     tree,
     advice: details.pools.length > 0 ? adviseApply(job.clouds, plan, occupancy, entry.root.dir) : undefined,
     hasChanges: hasChanges(plan),
     counts: counts(plan),
     writesAuthoritativeAccess: job.clouds.some((cloud) => cloud.needsFreshPlan(plan)),
     stateLocation,
-    lockedBy: isHeld(lock) && !isSamePull(lock.holder, job.run.ref) ? lock.holder : undefined,
+    lockedBy: wasLocked && !isSamePull(lock.holder, job.run.ref) ? lock.holder : undefined,
     lockFile,
   };
   return {

@@ -91,7 +91,10 @@ export async function gatherFacts(job: Job, pr: PullContext): Promise<PullFacts>
 async function awaitsPosting({ store }: Job, { ref, comment, roots }: PullRecord): Promise<boolean> {
   if (!comment || !(await isOnItsWay(store.db, ref, comment.revision))) return false;
   const posted = await revisionsShown(store.db, ref);
-  const needed = [comment.key, ...roots.flatMap(({ shown }) => shown.map(({ revision }) => revision))];
+  const needed = [
+    comment.key,
+    ...roots.flatMap(({ shown }) => shown.flatMap(({ revision, hiddenBy }) => [revision, hiddenBy ?? revision])),
+  ];
   return needed.some((revision) => !posted.has(revision));
 }
 
@@ -122,7 +125,9 @@ export async function gateFacts(
   roots: readonly RootRecord[],
 ): Promise<GateFacts> {
   const needsApproval = (entry: RootRecord): boolean =>
-    isPlanned(entry, record.head) && (entry.plan?.hasChanges === true || standingOf(entry, record.head) === "unlocked");
+    isPlanned(entry, record.head) &&
+    !entry.plan?.changesNothing &&
+    (entry.plan?.hasChanges === true || standingOf(entry, record.head) === "unlocked");
   return {
     ...facts,
     pull,

@@ -89,8 +89,10 @@ async function replan(job: Job, pr: PullContext, entry: RootRecord, subject: Sub
   const pins = apply
     ? { reuse: apply.saved, engine: apply.engine }
     : { lockFile: last?.tree === source.tree ? last.lockFile : undefined };
+  // Only what a stage or a failure has left is still to be replaced.
+  const replace = entry.replacing;
   const made = await planUntilSettled(job, subject, () =>
-    makePlan(job, checkout, root, { ...pins, signal, secrets: expectation.common.secrets }),
+    makePlan(job, checkout, root, { ...pins, replace, signal, secrets: expectation.common.secrets }),
   );
   if (made.state === "failed") return { entry, drift: { state: "failed", reason: inOneLine(made.error) } };
 

@@ -8,7 +8,7 @@ const identityOf = (name) => ({ address: `terraform_data.${name}`, mode: "manage
 const provider = { provider_name: "terraform.io/builtin/terraform" };
 
 /** What `tofu show -json` prints for a plan that takes this state to this configuration. */
-export function planJson(config, state) {
+export function planJson(config, state, replace = []) {
   const wanted = new Map(config.resources.map((resource) => [resource.name, resource]));
   const names = [...new Set<string>([...wanted.keys(), ...Object.keys(state.resources)])].sort();
   const outputs = [...new Set([...Object.keys(config.outputs), ...Object.keys(state.outputs)])].sort();
@@ -26,7 +26,7 @@ export function planJson(config, state) {
     resource_changes: names.map((name) => ({
       ...identityOf(name),
       ...provider,
-      ...resourceChange(state.resources[name], wanted.get(name)),
+      ...resourceChange(state.resources[name], wanted.get(name), replace.includes(identityOf(name).address)),
     })),
     output_changes: Object.fromEntries(outputs.map((it) => [it, outputChange(state.outputs[it], config.outputs[it])])),
     prior_state: { format_version: "1.0", values: { root_module: { resources: prior } } },
@@ -37,7 +37,7 @@ export function planJson(config, state) {
   };
 }
 
-function resourceChange(old, wanted) {
+function resourceChange(old, wanted, isAsked) {
   const before = old ? valuesOf(old) : null;
   const change = (actions, after, after_unknown) => ({
     actions,
@@ -53,9 +53,9 @@ function resourceChange(old, wanted) {
   const after = { input, ...(input === null && { output: null }), triggers_replace: null };
   const unknown = input === null ? {} : { output: true };
   if (!old) return { change: change(["create"], after, { id: true, ...unknown }) };
-  if (old.isTainted) {
+  if (old.isTainted || isAsked) {
     const replacement = change(["delete", "create"], after, { id: true, ...unknown });
-    return { change: replacement, action_reason: "replace_because_tainted" };
+    return { change: replacement, action_reason: old.isTainted ? "replace_because_tainted" : "replace_by_request" };
   }
   if (isDeepStrictEqual(old.input, input)) return { change: change(["no-op"], before, {}) };
   return { change: change(["update"], { id: old.id, ...after }, unknown) };

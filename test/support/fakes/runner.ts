@@ -20,14 +20,14 @@ export function fakeRunner(cloud): Runner {
     engines: [{ kind: "tofu", version: engineVersion, path: "/fake/tofu" }],
     download: () => beyond("A download"),
 
-    async plan({ target, targets, overrides }, { signal } = {}) {
+    async plan({ target, targets, replace, overrides }, { signal } = {}) {
       if (Object.keys(overrides ?? {}).length > 0) return beyond("An override");
       if (signal?.aborted) return { state: "cancelled" };
       const root = readRoot(target);
       const { location, lockFile, providers } = root;
       try {
         const [config, state] = [evaluate(root, cloud.stateAt), cloud.stateAt(location)];
-        const json = planJson(config, state);
+        const json = planJson(config, state, replace);
         if (targets) json.resource_changes = json.resource_changes.filter(({ address }) => targets.includes(address));
         const saved = { location, serial: state.serial, config, changes: json.resource_changes };
         return {
