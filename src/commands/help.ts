@@ -22,6 +22,6 @@ export function helpText(commands: readonly CommandSpec[]): Text {
   return paragraphs([
     table([md`Command`, md`Does`], rows),
     md`ROOT is a directory or a configured name; ${"-d DIR"} also works. ${"/leadline COMMAND"} is the long form of each. A command goes at the start of a line.`,
-    md`leadline also reads ${"/approve [PLAN-ID…]"}, ${"/approve cancel"}, ${"/hold"} and ${"/unhold"}.`,
+    md`leadline also reads ${"/approve [follow-ups] [PLAN-ID…]"}, ${"/approve cancel"}, ${"/hold"} and ${"/unhold"}.`,
   ]);
 }

@@ -1,10 +1,12 @@
 import type { RepoConfig } from "../config/repo-config.ts";
 import { noCommit } from "../model/pull.ts";
 import type { PullRecord, RootRecord, Waiver } from "../record/record.ts";
+import { postedPlans } from "../record/succession.ts";
 import { noAccess } from "../owners/access.ts";
 import { type Coverage, coverage } from "../owners/coverage.ts";
 import { approversOf, approversOfRoot, type Ownership } from "../owners/ownership.ts";
 import { md, type Text } from "../text/text.ts";
+import { type FollowUp, judgeFollowUp } from "./follow-ups.ts";
 import type { ReviewerState } from "./reviewer-states.ts";
 import { isAfter } from "./timeline.ts";
 import { type Flaw, flawOf, isPinnedTo, type Past, termsFlaw } from "./validity.ts";
@@ -37,6 +39,8 @@ export type RootApproval = {
   approvers: string[];
   coverage: Coverage;
   rejections: Rejection[];
+  /** Set if some of `approvers` count only by their `/approve follow-ups`. */
+  followUp?: FollowUp & { lenders: string[] };
   /** The owners who have asked for changes. */
   objectors: string[];
 };
@@ -44,18 +48,28 @@ export type RootApproval = {
 export function judgeApproval(entry: RootRecord, record: PullRecord, facts: ApprovalFacts): RootApproval {
   const owners = ownersOf(entry, record, facts);
   const approvers: string[] = [];
+  const lent = new Map<string, FollowUp>();
   const rejections: Rejection[] = [];
   for (const { login, approvals } of facts.reviewers.filter((stance) => owners.has(stance.login))) {
     const isForOthers = (planIds: string[]): boolean =>
-      !isPinnedTo(planIds, entry) && record.roots.some((other) => isPinnedTo(planIds, other));
+      !isPinnedTo(planIds, postedPlans(entry)) && record.roots.some((other) => isPinnedTo(planIds, postedPlans(other)));
     const meant = approvals.filter((approval) => approval.name !== "approve" || !isForOthers(approval.planIds));
     const barred = barWithNext(login, facts);
-    const flaws = meant.map((approval) => barred ?? flawOf(approval, entry, facts.past));
-    const [flaw, latest] = [flaws.at(-1), meant.at(-1)];
-    if (flaws.includes(undefined)) approvers.push(login);
-    else if (flaw && latest) rejections.push({ ...flaw, login, key: latest.key });
+    const results = meant.map((approval) => {
+      const flaw = flawOf(approval, entry, facts.past);
+      return barred ?? (flaw && (judgeFollowUp(approval, entry, record, facts) ?? flaw));
+    });
+    const followUp = results.findLast((result) => result !== undefined && "planId" in result);
+    const [flaw, latest] = [results.at(-1), meant.at(-1)];
+    if (results.includes(undefined)) approvers.push(login);
+    else if (followUp) lent.set(login, followUp);
+    else if (flaw && "reason" in flaw && latest) rejections.push({ ...flaw, login, key: latest.key });
   }
-  return { ...cover(approvers, entry, record, facts), rejections };
+  const asShown = cover(approvers, entry, record, facts);
+  const [followUp] = lent.values();
+  if (asShown.isCovered || !followUp) return { ...asShown, rejections };
+  const lenders = [...lent.keys()];
+  return { ...cover([...approvers, ...lenders], entry, record, facts), rejections, followUp: { ...followUp, lenders } };
 }
 
 /** A waiver is held to an approval's rules, but is for one head and needs no plan. */

@@ -16,6 +16,7 @@ export type Thread = {
   /** As they read now. */
   lines: readonly OriginalComment[];
   originals: readonly OriginalComment[];
+  allowsFollowUps?: boolean;
 };
 
 const editedApproval: Signal = {
@@ -34,16 +35,17 @@ const approvalOnLine: Signal = {
  * What GitHub lists now, held against what was first written. An edit or a deletion can take an
  * approval away, but it can never give one, nor take back a withdrawal or a hold.
  */
-export function reviewActionsOf({ comments, reviews, lines, originals }: Thread): ReviewAction[] {
+export function reviewActionsOf({ comments, reviews, lines, originals, allowsFollowUps }: Thread): ReviewAction[] {
   const firstWords = new Map(originals.map((statement) => [`${statement.source} ${statement.id}`, statement]));
   const listed = new Set([
     ...comments.map(({ id }) => `comment ${id}`),
     ...reviews.map(({ id }) => `review ${id}`),
     ...lines.map(({ id }) => `line ${id}`),
   ]);
+  const heed = (signals: Signal[]): Signal[] => (allowsFollowUps ? signals.map(asFollowUps) : signals);
   const acts = [
-    ...comments.flatMap((comment) => commentActs(comment, firstWords.get(`comment ${comment.id}`))),
-    ...reviews.flatMap((review) => reviewActs(review, firstWords.get(`review ${review.id}`))),
+    ...comments.flatMap((comment) => commentActs(comment, firstWords.get(`comment ${comment.id}`), heed)),
+    ...reviews.flatMap((review) => reviewActs(review, firstWords.get(`review ${review.id}`), heed)),
     ...lines.flatMap((line) => lineActs(line, firstWords.get(`line ${line.id}`))),
     ...[...firstWords].flatMap(([key, gone]) =>
       listed.has(key) ? [] : toActs(gone, gone.signals.filter(isNoApproval)),
@@ -87,11 +89,19 @@ export function isInDoubt(comment: Comment, original: OriginalComment | undefine
   return !isEdited(comment, original) && (!original || comment.updatedAt > comment.createdAt);
 }
 
-function commentActs(comment: Comment, original: OriginalComment | undefined): ReviewAction[] {
-  const first = original ?? originalOfComment(comment);
-  if (!isEdited(comment, original)) return toActs(first, first.signals);
+function asFollowUps(signal: Signal): Signal {
+  const planIds = signal.name === "inexact-approve" ? signal.followUps : undefined;
+  return planIds ? { name: "approve", planIds, followUps: true } : signal;
+}
 
-  const approves = [...first.signals, ...parseSignals(comment.body)].some(({ name }) => name === "approve");
+/** What words mean under the repository's config. */
+type Heed = (signals: Signal[]) => Signal[];
+
+function commentActs(comment: Comment, original: OriginalComment | undefined, heed: Heed): ReviewAction[] {
+  const first = original ?? originalOfComment(comment);
+  if (!isEdited(comment, original)) return toActs(first, heed(first.signals));
+
+  const approves = heed([...first.signals, ...parseSignals(comment.body)]).some(({ name }) => name === "approve");
   // If we never saw its first words, they may have been a withdrawal.
   const kept: Signal[] = original
     ? original.signals.filter(isNoApproval)
@@ -100,14 +110,17 @@ function commentActs(comment: Comment, original: OriginalComment | undefined): R
 }
 
 /** GitHub does not say whether a review was edited, so only its webhook can vouch for its words. */
-function reviewActs(review: Review, original: OriginalComment | undefined): ReviewAction[] {
+function reviewActs(review: Review, original: OriginalComment | undefined, heed: Heed): ReviewAction[] {
   // GitHub may move a review to a later commit, so the first that it named counts.
   const first = { ...(original ?? originalOfReview(review)), commit: original?.commit ?? review.commit };
   const others = first.signals.filter(original ? isNoApproval : isStop);
+  const isIntact = original?.digest === digestOf(review.body);
   switch (review.state) {
     case "approved": {
       // The review approves whatever its body says, but an exact /approve there can pin it.
-      const pins = first.signals.filter(({ name }) => name === "approve");
+      const pins = heed(first.signals)
+        .filter((signal) => signal.name === "approve")
+        .map((pin) => (isIntact ? pin : { name: pin.name, planIds: pin.planIds }));
       return toActs(first, [...(pins.length > 0 ? pins : [{ name: "approve" as const, planIds: [] }]), ...others]);
     }
     case "changes_requested":
@@ -115,7 +128,7 @@ function reviewActs(review: Review, original: OriginalComment | undefined): Revi
     case "dismissed":
       return toActs(first, [...others, { name: "dismissed" }]);
     case "commented":
-      return toActs(first, original?.digest === digestOf(review.body) ? first.signals : others);
+      return toActs(first, isIntact ? heed(first.signals) : others);
   }
 }
 

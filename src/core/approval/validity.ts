@@ -13,7 +13,10 @@ export type DiffSnapshot = OtherDiff & { at: ForgeTime };
 
 /** What stood on the PR when, all by GitHub's clock. */
 export type Past = {
+  time: ForgeTime;
   now: PullSnapshot;
+  /** Each head that was seen, and the pushes that GitHub lists. */
+  heads: readonly Pick<PullSnapshot, "at" | "head" | "by" | "before">[];
   snapshots: readonly PullSnapshot[];
   diffs: readonly DiffSnapshot[];
   /** By each commit that an approving review was of. */
@@ -41,8 +44,8 @@ export function flawOf(approval: Approval, entry: RootRecord, past: Past): Flaw 
   );
 }
 
-export function isPinnedTo(planIds: readonly string[], { shown }: RootRecord): boolean {
-  return shown.some(({ fingerprint }) => planIds.some((pin) => fingerprint.id.startsWith(pin)));
+export function isPinnedTo(planIds: readonly string[], plans: readonly ShownPlan[]): boolean {
+  return plans.some(({ fingerprint }) => planIds.some((pin) => fingerprint.id.startsWith(pin)));
 }
 
 function planFlaw(
@@ -53,7 +56,7 @@ function planFlaw(
   const { plan, shown, lapse } = entry;
   const isBefore = (posted: Moment | undefined): boolean => posted !== undefined && isAfter(moment, posted);
   const posted = shown.filter(({ revision }) => isBefore(past.revisions.get(revision)));
-  const seen = posted.filter((one) => !wasHidden(one, moment, past));
+  const seen = posted.filter((one) => !wasHidden(one, moment, entry, past));
   if (plan?.lockedBy) {
     const id = seen.at(-1)?.fingerprint.id;
     if (id)
@@ -63,7 +66,7 @@ function planFlaw(
   }
 
   if (seen.length > 0) {
-    if (planIds.length === 0 || isPinnedTo(planIds, { ...entry, shown: seen })) return strandingFlaw(entry, seen);
+    if (planIds.length === 0 || isPinnedTo(planIds, seen)) return strandingFlaw(entry, seen);
     const current = shortId(seen.at(-1)?.fingerprint.id ?? "");
     return { reason: md`it names ${series(planIds, { max: 3 })}, and the plan is ${current}.`, next: approveAgain };
   }
@@ -72,15 +75,15 @@ function planFlaw(
   return { reason: md`it came before the plan was posted.`, next: approveAgain };
 }
 
-/** Whether a plan under a lock may have stood in its place by then. */
-export function wasHidden({ hiddenBy }: ShownPlan, moment: Moment, { revisions }: Past): boolean {
+/** Whether a plan under a lock may have stood in its place by then. While that plan stands, it may not be posted yet. */
+export function wasHidden({ hiddenBy }: ShownPlan, moment: Moment, { plan }: RootRecord, { revisions }: Past): boolean {
   if (hiddenBy === undefined) return false;
   const hidden = revisions.get(hiddenBy);
-  return !hidden || !isAfter(hidden, moment);
+  return hidden ? !isAfter(hidden, moment) : !plan?.lockedBy;
 }
 
 /** What counts is the comment as it stood at the approval, whatever it has been edited to show since. */
-function strandingFlaw({ plan }: RootRecord, seen: RootRecord["shown"]): Flaw | undefined {
+export function strandingFlaw({ plan }: RootRecord, seen: RootRecord["shown"]): Flaw | undefined {
   const shown = new Set(seen.at(-1)?.stranded);
   const count = new Set(plan?.stranded).difference(shown).size;
   if (count === 0) return undefined;
@@ -102,7 +105,7 @@ function commitFlaw({ commit }: Approval, entry: RootRecord, { reviewed }: Past)
   return { reason, next: md`Read the latest commit and its plan, then approve again.` };
 }
 
-function isSameFor({ root }: RootRecord, { isSame, roots }: OtherDiff): boolean {
+export function isSameFor({ root }: RootRecord, { isSame, roots }: OtherDiff): boolean {
   return isSame || roots?.includes(root.name) === false;
 }
 

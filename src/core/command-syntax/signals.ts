@@ -46,11 +46,16 @@ function approvalOf({ text, source }: VisibleLine, misplaced: Text | undefined):
   if (misplaced) return inexact(text, misplaced);
   if (!/^\/approve([ \t]|$)/i.test(source)) return inexact(text, md`it is not exactly ${"/approve"}`);
 
-  const planIds = splitWords(text.toLowerCase())
+  const words = splitWords(text.toLowerCase())
     .slice(1)
     .filter((argument) => argument !== "no-issue");
-  if (planIds.every((id) => /^[0-9a-f]{8,64}$/.test(id))) return { name: "approve", planIds };
-  return inexact(text, md`only plan ids, of 8 or more digits, may follow ${"/approve"}`);
+  const planIds = words.filter((word) => word !== "follow-ups");
+  const isExact = planIds.every((id) => /^[0-9a-f]{8,64}$/.test(id));
+  if (isExact && planIds.length === words.length) return { name: "approve", planIds };
+  const signal = inexact(text, md`only plan ids, of 8 or more digits, may follow ${"/approve"}`);
+  if (!isExact) return signal;
+  const next = md`${"follow-ups"} needs ${"approval.follow_ups"} in the config. ${signal.next}`;
+  return { ...signal, next, followUps: planIds };
 }
 
 function misplacement({ source, quote, isFolded, followsBareReturn }: VisibleLine): Text | undefined {
@@ -59,7 +64,7 @@ function misplacement({ source, quote, isFolded, followsBareReturn }: VisibleLin
   return source.startsWith("/") && !followsBareReturn ? undefined : md`it does not start its line`;
 }
 
-function inexact(typed: string, why: Text): Signal {
+function inexact(typed: string, why: Text): Signal & { name: "inexact-approve" } {
   return {
     name: "inexact-approve",
     reason: md`${typed.length > 80 ? `${typed.slice(0, 80)}…` : typed} is not an approval: ${why}.`,

@@ -82,6 +82,6 @@ function stepsOf(value: Json | undefined): (string | number)[] {
   return isObject(value) ? Object.keys(value) : [];
 }
 
-function spell(step: string | number): string {
+export function spell(step: string | number): string {
   return typeof step === "string" && /^[a-z_][\w-]*$/i.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
 }

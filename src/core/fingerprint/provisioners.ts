@@ -38,7 +38,7 @@ function variablesRead(references: readonly string[], body: Json): string[] {
   return declared.filter((name) => references.includes(`var.${name}`)).sort();
 }
 
-function referencesIn(expressions: Json): string[] {
+export function referencesIn(expressions: Json): string[] {
   if (Array.isArray(expressions)) return expressions.flatMap(referencesIn);
   return entriesAt(expressions).flatMap(([key, value]) => {
     if (key === "constant_value") return [];

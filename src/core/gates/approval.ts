@@ -1,6 +1,8 @@
 import type { Rejection, RootApproval } from "../approval/judge.ts";
 import type { Suggestion } from "../owners/coverage.ts";
 import { distinct } from "../owners/ownership.ts";
+import { shortId } from "../record/record.ts";
+import { bullets, lines } from "../text/blocks.ts";
 import { empty, join, md, series, type Text } from "../text/text.ts";
 import type { Blocker, GateFacts, Verdict } from "./gate.ts";
 
@@ -35,8 +37,19 @@ export function suggestionsText(suggestions: readonly Suggestion[]): Text {
   return series(each, { max: 5 });
 }
 
-function verdictOf({ isCovered, approvers, coverage, rejections }: RootApproval, scope: Text): Verdict {
-  if (isCovered) return { state: "met", note: md`Approved by ${series(approvers, { max: 8 })}${scope}` };
+/** For the apply's comment, if it runs on a follow-up. */
+export function followUpText({ followUp }: RootApproval): Text | undefined {
+  if (!followUp) return undefined;
+  const { lenders, planId, differences } = followUp;
+  const rest = differences.length > 10 ? [md`and ${differences.length - 10} more`] : [];
+  const opening = md`**It ran on a follow-up:** ${series(lenders, { max: 5 })} approved plan ${shortId(planId)} with ${"/approve follow-ups"}.`;
+  if (differences.length === 0) return md`${opening} It wrote no other values than that plan.`;
+  return lines([md`${opening} Since that plan:`, bullets([...differences.slice(0, 10), ...rest])]);
+}
+
+function verdictOf({ isCovered, approvers, coverage, rejections, followUp }: RootApproval, scope: Text): Verdict {
+  const lent = followUp ? md`, as a follow-up to plan ${shortId(followUp.planId)}` : empty;
+  if (isCovered) return { state: "met", note: md`Approved by ${series(approvers, { max: 8 })}${scope}${lent}` };
   const rejected = join(rejections.slice(0, 3).map(rejectionText), " ");
   if (coverage.problems.length > 0 || coverage.suggestions.length === 0) {
     const reason = join([md`Approval${scope} is blocked.`, ...coverage.problems.slice(0, 3)], " ");

@@ -18,9 +18,15 @@ export type PullSnapshot = z.infer<typeof pullSnapshotSchema>;
 
 const signalSchema = z.discriminatedUnion("name", [
   /** `planIds` are in lower case, and each may be a prefix of 8 or more digits. None means whatever is shown. */
-  z.object({ name: z.literal("approve"), planIds: strings }),
+  z.object({ name: z.literal("approve"), planIds: strings, followUps: z.boolean().optional() }),
   /** Looks like an approval and is not one. It neither gives nor withdraws anything. */
-  z.object({ name: z.literal("inexact-approve"), reason: textSchema, next: textSchema }),
+  z.object({
+    name: z.literal("inexact-approve"),
+    reason: textSchema,
+    next: textSchema,
+    /** It is `/approve follow-ups`, with these plan ids, and so an approval where the config allows that. */
+    followUps: strings.optional(),
+  }),
   /** `inexact-unhold` ends no hold here, though it may end Prow's. */
   z.object({ name: z.enum(["withdraw", "hold", "unhold", "inexact-unhold"]) }),
 ]);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { remedySchema, verificationSchema } from "../checks/verification.ts";
 import { changePrintSchema, fingerprintSchema } from "../fingerprint/fingerprint.ts";
+import { scopeSchema } from "../fingerprint/scope.ts";
 import { linkSchema } from "../links/links.ts";
 import { askSchema } from "../model/command.ts";
 import { personSchema, pullRefSchema } from "../model/pull.ts";
@@ -52,6 +53,8 @@ export type ApplyAdvice = z.infer<typeof applyAdviceSchema>;
 
 const planRecordSchema = z.object({
   fingerprint: fingerprintSchema,
+  /** Only where follow-ups are allowed. */
+  scope: scopeSchema.optional(),
   /** The git tree that was planned: the PR merged into its base. */
   tree: z.string(),
   hasChanges: z.boolean(),
@@ -111,6 +114,7 @@ const appliedSchema = z.object({
 
 const shownPlanSchema = z.object({
   fingerprint: fingerprintSchema,
+  scope: scopeSchema.optional(),
   revision: z.string(),
   /** The revision that put a plan under another PR's lock in its place. Only an approval before that is of this one. */
   hiddenBy: z.string().optional(),
@@ -143,6 +147,8 @@ const rootRecordSchema = z.object({
   plan: planRecordSchema.optional(),
   /** The posted plans whose approval holds for `plan`, oldest first. */
   shown: z.array(shownPlanSchema),
+  /** The last few that were posted before those, kept only for `/approve follow-ups` of one of them. */
+  lapsed: z.array(shownPlanSchema).optional(),
   /** Why an approval of what was posted before does not hold for `plan`. It follows "does not count:". */
   lapse: textSchema.optional(),
   applied: appliedSchema.optional(),

@@ -6,13 +6,14 @@ import { nearest } from "../text/nearest.ts";
 import { empty, join, md, series, type Text } from "../text/text.ts";
 import { outdate } from "./reconcile.ts";
 import type { RootRecord } from "./record.ts";
+import { keeping } from "./succession.ts";
 
 /** The root with what `/plan` asked for. No approval of a replacement that was applied covers another. */
 export function withReplacing(entry: RootRecord, addresses: readonly string[], resets: boolean): RootRecord {
   const all = [...new Set([...(resets ? [] : (entry.replacing ?? [])), ...addresses])].sort();
   if (all.join() === (entry.replacing ?? []).join()) return entry;
   const shown = entry.shown.filter(({ wasApplied }) => !wasApplied || addresses.length === 0);
-  return outdate({ ...entry, shown, replacing: orNone(all) });
+  return outdate({ ...keeping(entry, shown), replacing: orNone(all) });
 }
 
 /** tofu ignores an address that names no object in the state, so the plan would quietly leave it out. */

@@ -4,6 +4,8 @@ import type { ChangePrint, Fingerprint } from "../fingerprint/fingerprint.ts";
 import { type PlanRecord, type RootRecord, type ShownPlan, shortId } from "./record.ts";
 import { counted, empty, join, md, type Text } from "../text/text.ts";
 
+const maxLapsed = 10;
+
 /** Puts a new plan in the place of the last, and keeps the posted plans whose approval still holds for it. */
 export function replacePlan(entry: RootRecord, plan: PlanRecord): RootRecord {
   const last = entry.plan?.fingerprint;
@@ -12,7 +14,7 @@ export function replacePlan(entry: RootRecord, plan: PlanRecord): RootRecord {
   if (plan.lockedBy) return { ...entry, plan };
   if (entry.shown.some(({ isInDoubt }) => isInDoubt) && next.changes.some(creates)) {
     const lapse = md`the state may lack what the last apply made, so what the plan creates may exist already. Look in the cloud before approving again.`;
-    return { ...entry, plan, shown: [], lapse };
+    return { ...entry, plan, shown: [], lapsed: undefined, lapse };
   }
   if (!last) return { ...entry, plan };
   if (entry.plan?.lockedBy) {
@@ -20,7 +22,7 @@ export function replacePlan(entry: RootRecord, plan: PlanRecord): RootRecord {
     const before = shown.length > 0 ? undefined : entry.shown.at(-1)?.fingerprint;
     const isOther = before !== undefined && before.id !== next.id;
     const lapse = isOther ? planChange(before, next) : md`the plan was made again after another PR's root lock ended.`;
-    return { ...entry, plan, shown, lapse };
+    return { ...keeping(entry, shown), plan, lapse };
   }
   if (last.id === next.id) return { ...entry, plan };
 
@@ -30,7 +32,19 @@ export function replacePlan(entry: RootRecord, plan: PlanRecord): RootRecord {
     ({ fingerprint, wasApplied }) => !onlyShrank || !wasApplied || uncovered(fingerprint, next).length > 0,
   );
   const shown = entry.shown.slice(lastLapsed + 1);
-  return { ...entry, plan, shown, lapse: shown.length > 0 ? entry.lapse : planChange(last, next) };
+  return { ...keeping(entry, shown), plan, lapse: shown.length > 0 ? entry.lapse : planChange(last, next) };
+}
+
+/** A gap among the lapsed plans would make an approval of the missing one look like one of the plan before it. */
+export function keeping(entry: RootRecord, shown: ShownPlan[]): RootRecord {
+  const gone = postedPlans(entry).filter((one) => !shown.includes(one));
+  const lapsed = gone.slice(gone.findLastIndex(({ scope, isInDoubt }) => !scope || isInDoubt) + 1).slice(-maxLapsed);
+  return { ...entry, shown, lapsed: lapsed.length > 0 ? lapsed : undefined };
+}
+
+/** Oldest first. */
+export function postedPlans({ lapsed = [], shown }: RootRecord): ShownPlan[] {
+  return [...lapsed, ...shown];
 }
 
 function creates({ action }: ChangePrint): boolean {
@@ -47,12 +61,15 @@ function planChange(last: Fingerprint, next: Fingerprint): Text {
 export function markShown(entry: RootRecord, revision: string, stranded?: string[]): RootRecord {
   const { plan, shown } = entry;
   if (!plan) return entry;
-  if (plan.lockedBy) return { ...entry, shown: shown.map((one) => ({ ...one, hiddenBy: one.hiddenBy ?? revision })) };
+  const hide = (one: ShownPlan): ShownPlan => ({ ...one, hiddenBy: one.hiddenBy ?? revision });
+  if (plan.lockedBy) return { ...entry, shown: shown.map(hide), lapsed: entry.lapsed?.map(hide) };
   const last = onShow(entry);
   const same = last?.fingerprint.id === plan.fingerprint.id ? last : undefined;
-  if (same && (same.stranded ?? []).join() === (stranded ?? []).join()) return entry;
+  const { scope } = plan;
+  const isAlike = (same?.stranded ?? []).join() === (stranded ?? []).join() && same?.scope?.digest === scope?.digest;
+  if (same && isAlike) return entry;
   const first = { fingerprint: plan.fingerprint, wasApplied: false };
-  return { ...entry, shown: [...shown, { ...(same ?? first), revision, stranded }] };
+  return { ...entry, shown: [...shown, { ...(same ?? first), scope, revision, stranded }] };
 }
 
 /** The posted plan that an approval would be of, if it came now. */

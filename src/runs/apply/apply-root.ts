@@ -46,7 +46,7 @@ export async function applyRoot(
     const prepared = last && isPreparedFor(last, pr, entry) ? last : undefined;
     const preparation = prepared?.state ?? "none";
     const look = prepared?.state === "ready" ? prepared.look : undefined;
-    const { blockers, approvers } = await judgeApply(job, pr, name, {
+    const { blockers, approvers, followUp } = await judgeApply(job, pr, name, {
       arePoliciesFresh: preparation === "ready",
       stranded: look?.stranded,
     });
@@ -87,7 +87,7 @@ export async function applyRoot(
       }
     }
     if (step === "start" && prepared?.state === "ready" && (await lockRoots(job, pr))) {
-      const attempt = await beginAttempt(job, pr, entry, { ...prepared, approvers });
+      const attempt = await beginAttempt(job, pr, entry, { ...prepared, approvers, followUp });
       const conclusion = await concludeAttempt(job, attempt, progress, pr);
       if (conclusion.state === "ended") return undefined;
       if (conclusion.state === "our-fault" && hasFailedToStart) throw new OurFault(conclusion.reason);

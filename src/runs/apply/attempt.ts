@@ -36,14 +36,14 @@ type Conclusion = { state: "ended" | "stale" } | { state: "our-fault"; reason: T
 
 const runnerGone: Failure = { kind: "internal", message: "its runner ended before tofu started" };
 
-type Start = Runnable & { approvers: string[]; target: Target };
+type Start = Runnable & { approvers: string[]; followUp?: Text; target: Target };
 
 /** Stored before tofu starts, so that a restart finds this attempt and begins no other. */
 export async function beginAttempt(
   job: Job,
   { record, shown }: PullContext,
   entry: RootRecord,
-  { plan, pending, isBeforeDrain, approvers, target }: Start,
+  { plan, pending, isBeforeDrain, approvers, followUp, target }: Start,
 ): Promise<Attempt> {
   const attempt: Attempt = {
     id: randomUUID(),
@@ -51,6 +51,7 @@ export async function beginAttempt(
     rootName: entry.root.name,
     planId: (entry.shown.at(-1) ?? entry.plan)?.fingerprint.id ?? "",
     approvers,
+    followUp,
     isBeforeDrain,
     startedAt: Date.now(),
     endsBy: (await databaseNow(job.store.db)) + job.operator.limits.apply_minutes * 60_000 + stoppingMs,
@@ -132,7 +133,7 @@ export async function concludeUnverified(job: Job, attempt: Attempt, why: Text):
 
 async function endAttempt(
   job: Job,
-  { id, rootName, planId, approvers, isBeforeDrain }: Attempt,
+  { id, rootName, planId, approvers, followUp, isBeforeDrain }: Attempt,
   {
     record,
     entry,
@@ -159,6 +160,7 @@ async function endAttempt(
         outcome: goesOn ? "waiting" : verification.outcome,
         planId,
         approvers,
+        followUp: runRoot(job.run, rootName)?.followUp ?? followUp,
         failure,
       }),
     },

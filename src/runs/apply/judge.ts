@@ -1,9 +1,10 @@
+import { followUpText } from "../../core/gates/approval.ts";
 import type { Blocker } from "../../core/gates/gate.ts";
 import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/record/record.ts";
 import { hasHadItsTurn, type Run } from "../../core/record/run.ts";
 import { withStranded } from "../../core/record/succession.ts";
-import { md } from "../../core/text/text.ts";
+import { md, type Text } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { Job } from "../job.ts";
 import { gateFacts, gatherFacts, noteFacts, withFacts } from "../pull/facts.ts";
@@ -43,15 +44,19 @@ export async function judgeApply(
   pr: PullContext,
   name: string,
   { arePoliciesFresh, stranded }: { arePoliciesFresh: boolean; stranded?: string[] | undefined },
-): Promise<{ blockers: Blocker[]; approvers: string[] }> {
+): Promise<{ blockers: Blocker[]; approvers: string[]; followUp?: Text }> {
   const due = dueRoots(job.run, pr.record, name).map((entry) =>
     withStranded(entry, entry.root.name === name ? stranded : []),
   );
   const gates = await gateFacts(job, pr, pr.facts ?? (await gatherFacts(job, pr)), due);
   const deciding = arePoliciesFresh ? gates : { ...gates, roots: due.map(withoutPolicies) };
-  const approvers = gates.approvals.find((approval) => approval.name === name)?.approvers ?? [];
+  const approval = gates.approvals.find((one) => one.name === name);
   const unmet = blockersOf(judgeGates(deciding)).length > 0 ? blockersOf(judgeGates(gates)) : [];
-  return { approvers, blockers: [...(await bindingBlockers(job, pr)), ...unmet] };
+  return {
+    approvers: approval?.approvers ?? [],
+    followUp: approval && followUpText(approval),
+    blockers: [...(await bindingBlockers(job, pr)), ...unmet],
+  };
 }
 
 function withoutPolicies(entry: RootRecord): RootRecord {

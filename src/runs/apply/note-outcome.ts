@@ -64,13 +64,16 @@ export async function noteOutcome(
   const done = outcome.resources
     .filter(({ state }) => state === "done")
     .map(({ address, action, id }) => ({ key: hash(address), action, identity: id && hash(id) }));
+  const failed = outcome.resources.filter(({ state, action }) => state === "failed" && action === "create");
+  const isInDoubt = outcome.state === "lost" || outcome.state === "unsaved";
   const applied: RootRecord = {
     ...entry,
     shown: entry.shown.map((shown) => ({
       ...shown,
       wasApplied: true,
-      isInDoubt: shown.isInDoubt || outcome.state === "lost" || outcome.state === "unsaved",
+      isInDoubt: shown.isInDoubt || isInDoubt,
     })),
+    lapsed: isInDoubt ? undefined : entry.lapsed,
     replacing: stillToReplace(entry, outcome),
     applied: {
       head: record.head,
@@ -80,6 +83,7 @@ export async function noteOutcome(
       runId: job.run.id,
       isUnlocked: false,
       ranOnFollowUp: entry.applied?.ranOnFollowUp || attempt.followUp !== undefined || undefined,
+      halfMade: failed.map(({ address }) => hash(address)),
       made: madeSoFar(entry, done),
       // An apply that failed may have failed on the lock that an earlier one left.
       stateLockId: outcome.stateLockId ?? (outcome.state === "applied" ? undefined : entry.applied?.stateLockId),

@@ -27,6 +27,7 @@ import { makePlan, summaryOf } from "./make-plan.ts";
 import { thisMoment } from "./plan-start.ts";
 import { checkPolicies } from "./policies.ts";
 import { recordPlan } from "./record-plan.ts";
+import { followUpScope } from "./scope.ts";
 import { statePlaces } from "./state-places.ts";
 import { runSteps } from "./steps.ts";
 import { asUnchanged } from "./under-lock.ts";
@@ -168,6 +169,7 @@ export async function planRoot(
     occupancy: summary.workloads?.occupancy ?? "empty",
     policies,
     steps: steps.record,
+    scope: followUpScope(job, checkout.source, entry, made, { findings: summary.findings, policies }),
     stranded: summary.workloads?.digests,
     leftBy: Object.fromEntries(inherited.filter(({ kind }) => kind === "left").map(({ key, pull: by }) => [key, by])),
   });

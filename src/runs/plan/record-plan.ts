@@ -17,7 +17,7 @@ import type { MadePlan } from "./make-plan.ts";
 export type Commits = { head: string; base: string; tree: string };
 
 type Details = Commits &
-  Pick<PlanRecord, "pools" | "policies" | "steps" | "stranded" | "leftBy"> & { occupancy: Occupancy };
+  Pick<PlanRecord, "pools" | "policies" | "steps" | "stranded" | "leftBy" | "scope"> & { occupancy: Occupancy };
 
 /** The root's record with this as its plan. */
 export async function recordPlan(
@@ -34,8 +34,8 @@ export async function recordPlan(
     await job.write((tx) => supersedeUploads(tx, stored));
   }
   const [lock] = (await locksAt(job.store.db, locations)).values();
-  // A lock that ended while tofu ran may still have left its mark on the plan.
-  const wasLocked = lock !== undefined && (isHeld(lock) || hasChangedSince(lock, start));
+  // A lock that ended while tofu ran may have left its mark on the plan, which must not lapse an approval.
+  const wasLocked = lock !== undefined && (isHeld(lock) || (entry.shown.length > 0 && hasChangedSince(lock, start)));
   const record: PlanRecord = {
     ...details,
     fingerprint: fingerprint(job.clouds, plan, { ...made, root: entry.root, replace: entry.replacing }, job.keys.planIds),

@@ -8,6 +8,7 @@ import { type PullRecord, type RootRecord, stateLocations } from "../../core/rec
 import { pathsOfRoot } from "../../core/owners/ownership.ts";
 import { withCurrentLinks } from "../../core/record/renames.ts";
 import { isPlanned, standingOf } from "../../core/record/standing.ts";
+import { postedPlans } from "../../core/record/succession.ts";
 import { md } from "../../core/text/text.ts";
 import { accessNow, unchecked } from "../access.ts";
 import { type Job, NotYet } from "../job.ts";
@@ -73,6 +74,8 @@ export async function gatherFacts(job: Job, pr: PullContext): Promise<PullFacts>
     reviewers,
     intactComments: thread.intactComments,
     past: {
+      time: job.forge.now(),
+      heads,
       now: withCurrentLinks(snapshotOf(pull), renames),
       snapshots: [...thread.snapshots, ...withOtherLinks(pull, descriptions)].map((one) =>
         withCurrentLinks(one, renames),
@@ -93,7 +96,7 @@ async function awaitsPosting({ store }: Job, { ref, comment, roots }: PullRecord
   const posted = await revisionsShown(store.db, ref);
   const needed = [
     comment.key,
-    ...roots.flatMap(({ shown }) => shown.flatMap(({ revision, hiddenBy }) => [revision, hiddenBy ?? revision])),
+    ...roots.flatMap(postedPlans).flatMap(({ revision, hiddenBy }) => [revision, hiddenBy ?? revision]),
   ];
   return needed.some((revision) => !posted.has(revision));
 }
@@ -111,7 +114,10 @@ export function withFacts(record: PullRecord, facts: PullFacts): PullRecord {
   const roots = record.roots.map((entry) => {
     const waiver = entry.waivers.length > 0 ? judgeWaiver(entry, record, facts.approval) : undefined;
     const isWaived = waiver !== undefined && waiver.isCovered && waiver.objectors.length === 0;
-    const forged = facts.planComment === "edited" ? { shown: [], lapse: md`someone edited the plan comment.` } : {};
+    const forged =
+      facts.planComment === "edited"
+        ? { shown: [], lapsed: undefined, lapse: md`someone edited the plan comment.` }
+        : {};
     return { ...entry, isWaived, ...forged };
   });
   return { ...record, roots };

@@ -59,7 +59,7 @@ export async function readThread(job: Job, { pull, rules, record: { comment } }:
     (comment && ours && !(await ownTexts(db, pull, comment.key)).includes(digestOf(withoutMarker(ours))));
   const unedited = receipt && !ours ? "deleted" : "intact";
   return {
-    acts: reviewActionsOf({ comments, reviews, lines, originals }),
+    acts: reviewActionsOf({ comments, reviews, lines, originals, allowsFollowUps: rules.config.approval.follow_ups }),
     intactComments: new Set(intact.map(({ id }) => id)),
     snapshots,
     unseen,

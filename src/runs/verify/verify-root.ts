@@ -18,6 +18,7 @@ import type { Effects, Job } from "../job.ts";
 import { makePlan, type PlanResult } from "../plan/make-plan.ts";
 import { recordPlan } from "../plan/record-plan.ts";
 import { runSteps } from "../plan/steps.ts";
+import { followUpScope } from "../plan/scope.ts";
 import { plannedSource } from "../pull/planned-source.ts";
 import { keepPlan, readExpectation, type SavedPlan } from "../vault.ts";
 import { observeClouds } from "./observe.ts";
@@ -105,6 +106,7 @@ async function replan(job: Job, pr: PullContext, entry: RootRecord, subject: Sub
   const steps = hasChanges(made.plan)
     ? (await runSteps(job, pr, { root, checkout, head, made, signal })).record
     : last?.steps;
+  const scope = followUpScope(job, source, entry, made);
   const planned = await recordPlan(job, entry, made, {
     head,
     base,
@@ -113,6 +115,7 @@ async function replan(job: Job, pr: PullContext, entry: RootRecord, subject: Sub
     occupancy,
     stranded,
     steps,
+    scope,
   });
   return {
     entry: planned,

@@ -9,6 +9,11 @@ const same = (at: number) => ({ at, paths: [], isSame: true });
 const other = (at: number, roots?: string[]) => ({ at, paths: ["net/main.tf"], isSame: false, roots });
 const id = rootRecord().plan.fingerprint.id;
 
+const hiddenAt = (at: number) => ({
+  entry: rootRecord({ shown: [{ ...rootRecord().shown[0], hiddenBy: "second" }] }),
+  revisions: new Map(Object.entries({ first: { at: 10 }, second: { at } })),
+});
+
 /** The plan is posted at 10, and approved at 20. */
 function flaw({ at = 20, planIds = [], entry = rootRecord(), ...past }) {
   const revisions = new Map([["first", { at: 10 }]]);
@@ -19,6 +24,7 @@ function flaw({ at = 20, planIds = [], entry = rootRecord(), ...past }) {
 test.each([
   { name: "nothing changed" },
   { name: "a pin to this plan", planIds: ["0123abcd", id.slice(0, 8)] },
+  { name: "a lock after it", ...hiddenAt(21) },
   { name: "a rebase", diffs: [same(0), same(30)] },
   { name: "a push before it", diffs: [other(0), same(15)] },
   { name: "a push that concerns another root", diffs: [other(0, ["app"]), same(30)] },
@@ -32,7 +38,9 @@ test.each([
   { why: "it came before the plan was posted", revisions: new Map() },
   { why: `it names \`0123abcd\`, and the plan is \`${id.slice(0, 8)}\``, planIds: ["0123abcd"] },
   { why: "the plan has changed since", entry: replacePlan(rootRecord(), planRecord({ vpc: "two" })) },
-  { why: "another PR's root lock", entry: rootRecord({ plan: planRecord(undefined, { lockedBy: otherRef }) }) },
+  { why: "it waits for the root lock", entry: rootRecord({ plan: planRecord(undefined, { lockedBy: otherRef }) }) },
+  { why: "given while the plan was under another PR's root lock", ...hiddenAt(20) },
+  { why: "given while the plan was under another PR's root lock", entry: hiddenAt(30).entry },
   { why: "a push has changed the diff since, in `net/main.tf`", diffs: [other(0, ["net"]), same(30)] },
   { why: "a push has changed the diff", diffs: [other(0), same(20)] },
   { why: "a push has changed the diff", diffs: [same(0), other(30), same(40)] },

@@ -153,6 +153,15 @@ test.each([
     "atlantis unlock --dir gcp --workspace=prod",
     [{ name: "unlock", roots: [{ dir: "gcp", workspace: "prod" }], freesState: false }],
   ],
+  [
+    "atlantis plan -p ci -- -replace=a.b -replace='c.d[\"k\"]'",
+    [{ ...plan({ name: "ci" }), replace: ["a.b", 'c.d["k"]'] }],
+  ],
+  [
+    "/plan ci --replace `module.m[0].a.b[“x y”]` --reset",
+    [{ ...plan({ name: "ci" }), replace: ['module.m[0].a.b["x y"]'], resets: true }],
+  ],
+  ["/plan —replace=a.b ci", [{ ...plan({ name: "ci" }), replace: ["a.b"] }]],
   ["atlantis help", [{ name: "help" }]],
   ["Atlantis plans this differently", []],
   ["> atlantis apply", []],
@@ -167,6 +176,25 @@ test.each([
   ["atlantis plan -p ci -d gcp", "`-p` cannot go with"],
   ["atlantis import a.b id", "does not run `atlantis import`"],
   ["atlantis state rm a.b", "does not run `atlantis state`"],
+  ["atlantis apply -- -replace=a.b", "nothing after `--`"],
+  ["atlantis plan -- -replace=a.b -destroy", "nothing after `--`"],
+  ["/plan ci --replace", "needs a resource's address"],
+  ["/plan ci --replace --reset", "needs a resource's address"],
+  ["/plan ci --replace data.a.b", "`data.a.b` is not a resource's address"],
+  ["/plan ci --replace module.m", "is not a resource's address"],
+  ["/plan ci --replace a.b[k]", "is not a resource's address"],
+  ['/plan ci --replace a.b["${x}"]', "is not a resource's address"],
+  ["atlantis import -d gcp 'a.b[\"k\"]' 'p/${x}\"'", 'import {\n  to = a.b["k"]\n  id = "p/$${x}\\""\n}'],
+  ["atlantis import a.b", "Add an `import` block"],
+  ["atlantis import }@all id", "`}@all` is not a resource's address"],
+  [
+    "atlantis state -p ci rm a.b module.m",
+    "removed {\n  from = a.b\n  lifecycle { destroy = false }\n}\n\nremoved {\n  from = module.m\n",
+  ],
+  [
+    "atlantis state rm a.b[0]",
+    "moved {\n  from = a.b[0]\n  to   = a.b_released_1\n}\n\nremoved {\n  from = a.b_released_1\n",
+  ],
   ["atlantis aply -d gcp", "Did you mean `atlantis apply`?"],
 ])("%s is refused by name", (body, says) => {
   expect(said(parseCommands(body, { atlantis: true }))).toEqual([expect.stringContaining(says)]);

@@ -3,6 +3,7 @@ import { markShown, replacePlan } from "../../../src/core/record/succession.ts";
 import { otherRef, planRecord, rootRecord } from "../../support/records.ts";
 
 const both = planRecord({ a: "one", b: "one" });
+const locked = planRecord({ c: "one" }, { lockedBy: otherRef });
 const shown = rootRecord({ plan: both });
 const applied = { ...shown, shown: shown.shown.map((one) => ({ ...one, wasApplied: true })) };
 
@@ -11,7 +12,9 @@ test.each([
   { name: "another value", entry: shown, next: [planRecord({ a: "one", b: "two" })], holds: false },
   { name: "a smaller plan, with no apply", entry: shown, next: [planRecord({ b: "one" })], holds: false },
   { name: "another plan and then the first", entry: shown, next: [planRecord({ b: "two" }), both], holds: false },
-  { name: "the same plan under a lock", entry: shown, next: [{ ...both, lockedBy: otherRef }], holds: false },
+  { name: "the same plan after a lock", entry: shown, next: [locked, both], holds: true },
+  { name: "the lock's own plan after it", entry: shown, next: [locked, planRecord({ c: "one" })], holds: false },
+  { name: "an applied plan after a lock", entry: applied, next: [locked, both], holds: false },
   { name: "what its own apply left", entry: applied, next: [planRecord({ b: "one" })], holds: true },
   { name: "a remainder that differs", entry: applied, next: [planRecord({ b: "two" })], holds: false },
   { name: "a remainder that grows back", entry: applied, next: [planRecord({ b: "one" }), both], holds: false },
@@ -28,5 +31,7 @@ test("a lapse says what changed", () => {
 test("a plan counts as shown from the first revision that shows it, and never under a lock", () => {
   expect(markShown(shown, "second").shown).toMatchObject([{ revision: "first" }]);
   expect(markShown(replacePlan(shown, planRecord()), "second").shown).toMatchObject([{ revision: "second" }]);
-  expect(markShown(replacePlan(shown, { ...both, lockedBy: otherRef }), "second").shown).toEqual([]);
+  const hidden = markShown(replacePlan(shown, { ...both, lockedBy: otherRef }), "second");
+  expect(hidden.shown).toMatchObject([{ revision: "first", hiddenBy: "second" }]);
+  expect(markShown(replacePlan(hidden, both), "third").shown.at(-1)).toEqual({ ...shown.shown[0], revision: "third" });
 });

@@ -9,6 +9,7 @@ export function fakeCloud() {
   let [made, uploads] = [0, 0];
   let nextFault;
   let refusals = 0;
+  const rejected = new Set();
 
   return {
     stateAt,
@@ -21,6 +22,10 @@ export function fakeCloud() {
     /** The next resource that is to be destroyed stays, and fails its apply. */
     refuseNextDelete: () => refusals++,
     refusesDelete: () => refusals > 0 && refusals-- > 0,
+
+    /** A resource with this input is only half created. */
+    reject: (input) => void rejected.add(input),
+    rejects: (input) => rejected.has(input),
 
     upload(location, state) {
       const [fault, keptAt] = [nextFault, `/attempts/${++uploads}/errored.tfstate`];

@@ -10,7 +10,7 @@ const beyond = (what) => Promise.reject(new Error(`${what} takes the real runner
 
 /**
  * Plans and applies roots of `terraform_data`, with variables, outputs and remote states. It runs no provisioner,
- * but one whose command ends in `exit 1` fails. A target brings nothing along. An apply is over as soon as it has started.
+ * but one whose command ends in `exit 1` fails, as does a value that the cloud rejects. A target brings nothing along. An apply is over as soon as it has started.
  */
 export function fakeRunner(cloud): Runner {
   const attempts = new Map();
@@ -111,7 +111,7 @@ function apply(cloud, { location, serial, config, changes }) {
         resources.push({ address, action, state: "failed", startedAt: Date.now(), endedAt: Date.now() });
         return false;
       }
-      const isTainted = action === "create" && commands.some((command) => command.endsWith("exit 1"));
+      const isTainted = action === "create" && (cloud.rejects(input) || commands.some((it) => it.endsWith("exit 1")));
       if (action === "delete") delete state.resources[name];
       else state.resources[name] = { id: state.resources[name]?.id ?? cloud.newId(), input, isTainted };
       const times = { startedAt: Date.now(), endedAt: Date.now() };

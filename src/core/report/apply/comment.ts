@@ -13,7 +13,12 @@ export type VerifiedRoot = { name: string; planId: string; verification: Verific
 type Drained = { drains?: boolean; story?: Text; isHalfway?: boolean };
 
 /** `failure` is `failureText` of the apply's failure. */
-export type AppliedRoot = VerifiedRoot & { approvers: string[]; asker: string; failure?: Text } & Drained;
+export type AppliedRoot = VerifiedRoot & {
+  approvers: string[];
+  followUp?: Text;
+  asker: string;
+  failure?: Text;
+} & Drained;
 
 /** A root that the command covered, but that was left alone. `reason` is a sentence, and `isDone` that it needs nothing. */
 export type UnreachedRoot = { name: string; reason: Text; isDone?: boolean };
@@ -118,11 +123,12 @@ function section(root: Section, hashes: Text, budget: Budget): Text {
   ]);
 }
 
-function provenance({ planId, approvers, asker, verification: { apply } }: AppliedRoot): Text {
-  const approval = approvers.length > 0 ? md`, approved by ${series(approvers, { max: 10 })}` : empty;
+function provenance({ planId, approvers, followUp, asker, verification: { apply } }: AppliedRoot): Text {
+  const verb = followUp ? md`covered` : md`approved`;
+  const approval = approvers.length > 0 ? md`, ${verb} by ${series(approvers, { max: 10 })}` : empty;
   const run =
     apply?.state === "applied" ? md`applied for ${asker} in ${duration(apply.durationMs)}` : md`run for ${asker}`;
-  return md`Plan ${planId.slice(0, 8)}${approval}, ${run}.`;
+  return paragraphs([md`Plan ${planId.slice(0, 8)}${approval}, ${run}.`, followUp ?? empty]);
 }
 
 function tally({ state, counts }: ApplyRecord): Text {

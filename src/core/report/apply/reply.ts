@@ -26,9 +26,9 @@ export function applyReply(run: Run, obstacle: Obstacle, footer: Text): Answer {
   const asker = run.request.kind === "command" ? run.request.ask.by.login : "";
   const halfway = run.roots.find(isHalfway);
   const done = run.roots.flatMap((root): AppliedRoot[] => {
-    const { name, verification, planId = "", approvers = [], failure, drains, drain } = root;
+    const { name, verification, planId = "", approvers = [], followUp, failure, drains, drain } = root;
     const rest = root === halfway ? { isHalfway: true } : { failure, drains, story: drainStory(drain) };
-    return verification ? [{ name, planId, approvers, asker, verification, ...rest }] : [];
+    return verification ? [{ name, planId, approvers, followUp, asker, verification, ...rest }] : [];
   });
   if (done.length === 0 && !halfway) return replyToNothingApplied(run, obstacle);
 
