@@ -35,7 +35,7 @@ async function run(job: Job, opened: PullContext, options: PlanOptions, ask: Ask
     pull.state === "merged" ? withMergedEntries(opened.record.roots, changeOf(opened)) : opened.record.roots;
   const pr = { ...opened, record: { ...opened.record, roots } };
   const asked = rootsToPlan(pr, options.roots).filter(({ unplannable }) => !unplannable);
-  const entries = withOptions(asked, options);
+  const entries = withOptions(asked, options, ask);
   if (entries.length === 0) return nothingToPlan(job, pr);
 
   if (pull.state === "open" && !(await wasThereWhenAsked(job, pr, ask)) && !(await isPushedByTrusted(job, pr))) {
@@ -53,12 +53,16 @@ async function run(job: Job, opened: PullContext, options: PlanOptions, ask: Ask
   return planRoots(job, { ...pr, record: entries.reduce(withRoot, record) }, entries, "post");
 }
 
-function withOptions(entries: readonly RootRecord[], { replace = [], resets = false }: PlanOptions): RootRecord[] {
+function withOptions(
+  entries: readonly RootRecord[],
+  { replace = [], resets = false }: PlanOptions,
+  ask: Ask,
+): RootRecord[] {
   if (replace.length > 0 && entries.length !== 1) {
     const example = `/plan ${entries[0]?.root.name ?? "ROOT"} --replace ${replace[0]}`;
     throw new UserError(md`${"--replace"} is for one root.`, { next: md`Name it, as in ${example}.` });
   }
-  return entries.map((entry) => withReplacing(entry, replace, resets));
+  return entries.map((entry) => withReplacing(entry, replace, resets, ask.by.login));
 }
 
 function rootsToPlan(pr: PullContext, selectors: readonly RootSelector[]): RootRecord[] {

@@ -5,8 +5,8 @@ import { recipeWorld } from "../support/recipe-world.ts";
 const { world, infra, look, answer, approveAndApply } = await recipeWorld();
 
 /** A PR that affects no root, in a repository whose `net` has two applied resources. */
-async function bystander(name: string) {
-  const repo = await infra(name, { "net/main.tf": dataResources({ vm: "one", disk: "one" }) });
+async function bystander(name: string, files = {}) {
+  const repo = await infra(name, { ...files, "net/main.tf": dataResources({ vm: "one", disk: "one" }) });
   await repo.applyByHand("net");
   const idOf = (resource: string) => world.cloud.stateAt(`gs://${name}/net/default.tfstate`).resources[resource].id;
   return { pr: await repo.open({ by: "bob", files: { "README.md": "The VM is broken.\n" } }), idOf };
@@ -67,4 +67,11 @@ test("the option is part of the id, even where the resource would be replaced an
     "The `--replace` options changed.",
   );
   expect(await answer(pr, "refusal", "/apply")).toContain("the plan has changed since");
+});
+
+test("whoever asks for a replacement cannot approve it", async () => {
+  const { pr } = await bystander("alone", { OWNERS: "approvers: [alice, carol]\nreviewers: [bob]\n" });
+  await answer(pr, "plan", "/plan net --replace terraform_data.vm", "alice");
+  await pr.comment("alice", "/approve");
+  expect(await answer(pr, "refusal", "/apply")).toMatch(/from `carol`.*they asked for its `--replace`/);
 });

@@ -142,6 +142,8 @@ const rootRecordSchema = z.object({
   namedAt: z.string().optional(),
   /** The addresses that `/plan --replace` named, each until it is applied. */
   replacing: strings.optional(),
+  /** Who named them. While any is left, those people are its authors. */
+  replacers: strings.optional(),
   lastPlanTry: planTrySchema.optional(),
   /** The last plan that worked. */
   plan: planRecordSchema.optional(),

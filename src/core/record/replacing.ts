@@ -9,11 +9,17 @@ import type { RootRecord } from "./record.ts";
 import { keeping } from "./succession.ts";
 
 /** The root with what `/plan` asked for. No approval of a replacement that was applied covers another. */
-export function withReplacing(entry: RootRecord, addresses: readonly string[], resets: boolean): RootRecord {
+export function withReplacing(
+  entry: RootRecord,
+  addresses: readonly string[],
+  resets: boolean,
+  login: string,
+): RootRecord {
   const all = [...new Set([...(resets ? [] : (entry.replacing ?? [])), ...addresses])].sort();
   if (all.join() === (entry.replacing ?? []).join()) return entry;
   const shown = entry.shown.filter(({ wasApplied }) => !wasApplied || addresses.length === 0);
-  return outdate({ ...keeping(entry, shown), replacing: orNone(all) });
+  const replacers = [...new Set([...(entry.replacing ? (entry.replacers ?? []) : []), login])];
+  return outdate({ ...keeping(entry, shown), replacing: orNone(all), replacers });
 }
 
 /** tofu ignores an address that names no object in the state, so the plan would quietly leave it out. */

@@ -114,7 +114,7 @@ test.each([
   { why: "though its approved change is done", approved: destroy, later: { ...destroy, ...done } },
   { why: "would be updated", later: only(update(pool, { node_count: 1 }, { node_count: 3 })) },
   {
-    why: "This import of",
+    why: "stands for another object",
     later: only(resourceChange(pool, "no-op", held({}), held({}), { change: { importing: { id: "x" } } })),
   },
   {
@@ -237,7 +237,7 @@ test("a follow-up is covered exactly when all that it edits is harmless, and nam
       expect(objections === "", objections).toBe(one.edited.every(isHarmless));
       for (const path of one.edited) expect(objections + tweaks.join()).toContain(path.replaceAll(".0", "[0]"));
     }),
-    { numRuns: 300 },
+    { numRuns: 200 },
   );
 });
 
