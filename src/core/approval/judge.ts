@@ -22,6 +22,8 @@ export type ApprovalFacts = {
   pushers: readonly string[];
   /** Whoever set a coding agent to work on this PR. */
   prompters: readonly string[];
+  /** Whoever asked for a `--replace` in the root that is judged. */
+  replacers?: readonly string[] | undefined;
   /** Logins that read like an alias which nobody defined, and that neither write here nor are in the organisation. */
   suspectAliases: readonly string[];
   reviewers: readonly ReviewerState[];
@@ -45,7 +47,8 @@ export type RootApproval = {
   objectors: string[];
 };
 
-export function judgeApproval(entry: RootRecord, record: PullRecord, facts: ApprovalFacts): RootApproval {
+export function judgeApproval(entry: RootRecord, record: PullRecord, ofPull: ApprovalFacts): RootApproval {
+  const facts = { ...ofPull, replacers: entry.replacing && entry.replacers };
   const owners = ownersOf(entry, record, facts);
   const approvers: string[] = [];
   const lent = new Map<string, FollowUp>();
@@ -99,7 +102,7 @@ export function barOf(login: string, facts: ApprovalFacts): Text | undefined {
 
 function barWithNext(
   login: string,
-  { rules, ownership, author, pushers, prompters, suspectAliases, past }: ApprovalFacts,
+  { rules, ownership, author, pushers, prompters, replacers, suspectAliases, past }: ApprovalFacts,
 ): Flaw | undefined {
   const next = md`The plan comment says who can approve.`;
   if (login.endsWith("[bot]")) return { reason: md`no App approves.`, next };
@@ -113,6 +116,8 @@ function barWithNext(
   }
   if (!rules.allow_author && pushers.includes(login)) return { reason: md`they pushed a change to this PR.`, next };
   if (!rules.allow_author && prompters.includes(login)) return { reason: md`they had an agent write this PR.`, next };
+  if (!rules.allow_author && replacers?.includes(login))
+    return { reason: md`they asked for its ${"--replace"}.`, next };
   if (!ownership.lackingAccess.has(login)) return undefined;
   const lack = noAccess(ownership);
   return { reason: lack.reason, next: md`${lack.next} ${next}` };
@@ -132,7 +137,7 @@ function cover(
     count: facts.rules.count,
     excluded: facts.rules.allow_author
       ? facts.suspectAliases
-      : [facts.author, ...facts.pushers, ...facts.prompters, ...facts.suspectAliases],
+      : [facts.author, ...facts.pushers, ...facts.prompters, ...(facts.replacers ?? []), ...facts.suspectAliases],
   });
   const owners = ownersOf(entry, record, facts);
   const mayObject = (login: string): boolean => owners.has(login) && !facts.ownership.lackingAccess.has(login);

@@ -19,6 +19,8 @@ export const commandSchema = z.looseObject({
   name: z.string(),
   roots: z.array(rootSelectorSchema).optional(),
   pools: strings.optional(),
+  replace: strings.optional(),
+  resets: z.boolean().optional(),
   drains: z.boolean().optional(),
   waits: z.boolean().optional(),
 });

@@ -7,6 +7,12 @@ export function typedCommand(command: Command): Text {
   if (command.name === "status") return md`${"/leadline status"}`;
   const roots = command.roots?.map((root) => ("name" in root ? root.name : root.dir)) ?? [];
   const words = [`/${command.name}`, ...roots, ...(command.pools ?? [])];
-  const flags = [...(command.drains ? ["--drain"] : []), ...(command.waits ? ["--when-ready"] : [])];
+  const replacements = (command.replace ?? []).slice(0, 3).map((address) => `--replace ${address}`);
+  const flags = [
+    ...replacements,
+    ...(command.resets ? ["--reset"] : []),
+    ...(command.drains ? ["--drain"] : []),
+    ...(command.waits ? ["--when-ready"] : []),
+  ];
   return md`${[words.join(" ").slice(0, 200), ...flags].join(" ")}`;
 }

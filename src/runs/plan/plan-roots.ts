@@ -174,7 +174,7 @@ export async function planRoot(
     leftBy: Object.fromEntries(inherited.filter(({ kind }) => kind === "left").map(({ key, pull: by }) => [key, by])),
   });
   const unchanged = await asUnchanged(job, pr, planned, made);
-  if (unchanged) return unchanged;
+  if (unchanged) return { ...unchanged, report: { ...unchanged.report, steps: steps.reports } };
   const [last, next] = [entry.plan?.fingerprint, planned.plan?.fingerprint];
   const mask = maskerFor(made.plan);
   const notes = [

@@ -38,7 +38,12 @@ export async function recordPlan(
   const wasLocked = lock !== undefined && (isHeld(lock) || (entry.shown.length > 0 && hasChangedSince(lock, start)));
   const record: PlanRecord = {
     ...details,
-    fingerprint: fingerprint(job.clouds, plan, { ...made, root: entry.root, replace: entry.replacing }, job.keys.planIds),
+    fingerprint: fingerprint(
+      job.clouds,
+      plan,
+      { ...made, root: entry.root, replace: entry.replacing },
+      job.keys.planIds,
+    ),
     tree,
     advice: details.pools.length > 0 ? adviseApply(job.clouds, plan, occupancy, entry.root.dir) : undefined,
     hasChanges: hasChanges(plan),

@@ -16,7 +16,7 @@ export async function asUnchanged(
   pr: PullContext,
   entry: RootRecord,
   made: MadePlan,
-): Promise<{ entry: RootRecord; report: RootReport } | undefined> {
+): Promise<{ entry: RootRecord; report: RootReport & { state: "planned" } } | undefined> {
   const { root, plan } = entry;
   const onBase = pr.before.roots.find(({ name }) => name === root.name);
   if (!plan?.hasChanges || !onBase || pr.pull.state !== "open" || !(await mayBeAllUndoing(job, plan))) return undefined;
@@ -24,7 +24,8 @@ export async function asUnchanged(
   await using checkout = await checkOut(job, { ...pr, tree: pr.base, after: pr.before });
   const base = await makePlan(job, checkout, onBase, { signal: job.signal, lockFile: made.lockFile });
   if (base.state === "failed" || base.stateLocation !== plan.stateLocation) return undefined;
-  if (fingerprint(job.clouds, base.plan, { ...base, root: onBase }, job.keys.planIds).id !== plan.fingerprint.id) return undefined;
+  if (fingerprint(job.clouds, base.plan, { ...base, root: onBase }, job.keys.planIds).id !== plan.fingerprint.id)
+    return undefined;
 
   const summary = await summaryOf(job, pr, root, { ...made.plan, changes: [], drift: [], outputs: [] });
   const own = { changesNothing: true, policies: undefined, stranded: undefined, advice: undefined };

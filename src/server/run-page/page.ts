@@ -86,10 +86,10 @@ ${status(root.outcome)}
   return section("roots", "Roots", html`<ul class="roots">${roots.map(row)}</ul>`);
 }
 
-function rootHeading({ name, outcome, planId, approvers = [], pools = [] }: RunRoot, run: RunView): Html {
+function rootHeading({ name, outcome, planId, approvers = [], followUp, pools = [] }: RunRoot, run: RunView): Html {
   const details = [
     planId ? md`Plan ${shortId(planId)}` : empty,
-    approvers.length > 0 ? md`approved by ${series(approvers)}` : empty,
+    approvers.length > 0 ? md`approved by ${series(approvers)}${followUp ? md` as a follow-up` : empty}` : empty,
     pools.length > 0 ? md`only its part for ${series(pools)}` : empty,
   ];
   return html`<header id="root">

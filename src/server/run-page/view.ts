@@ -97,5 +97,6 @@ function rootsOf({ run, record, shown }: RunFacts): RunRoot[] {
 function withAttempt(root: RunRoot, { attempt, progress, state }: Run): RunRoot {
   if (attempt?.rootName !== root.name) return root;
   const outcome = state === "done" ? "unverified" : attempt.outcome ? "verifying" : "applying";
-  return { ...root, outcome, planId: attempt.planId, approvers: attempt.approvers, timeline: progress };
+  const { planId, approvers, followUp } = attempt;
+  return { ...root, outcome, planId, approvers, followUp, timeline: progress };
 }
