@@ -169,7 +169,11 @@ export async function planRoot(
     occupancy: summary.workloads?.occupancy ?? "empty",
     policies,
     steps: steps.record,
-    scope: followUpScope(job, checkout.source, entry, made, { findings: summary.findings, policies }),
+    scope: followUpScope(job, checkout.source, entry, made, {
+      findings: summary.findings,
+      policies,
+      steps: steps.record,
+    }),
     stranded: summary.workloads?.digests,
     leftBy: Object.fromEntries(inherited.filter(({ kind }) => kind === "left").map(({ key, pull: by }) => [key, by])),
   });

@@ -2,13 +2,14 @@ import { type Hash, hasher } from "../../core/fingerprint/attributes.ts";
 import { type Scope, scopeOf } from "../../core/fingerprint/scope.ts";
 import type { PolicyResult, RootRecord } from "../../core/record/record.ts";
 import { postedPlans } from "../../core/record/succession.ts";
+import type { StepsRecord } from "../../core/steps/steps.ts";
 import type { Finding } from "../../core/summary/finding.ts";
 import { md } from "../../core/text/text.ts";
 import type { Job } from "../job.ts";
 import type { Source } from "../pull/context.ts";
 import type { MadePlan } from "./make-plan.ts";
 
-type Told = { findings: readonly Finding[]; policies: PolicyResult | undefined };
+type Told = { findings: readonly Finding[]; policies: PolicyResult | undefined; steps: StepsRecord | undefined };
 
 /**
  * What `/approve follow-ups` needs to know of a plan, where it is allowed. Nothing is `told` of a verification's plan,
@@ -36,8 +37,9 @@ export function followUpScope(
   });
 }
 
-function alertsIn({ findings, policies }: Told, hash: Hash): Scope["alerts"] {
+function alertsIn({ findings, policies, steps }: Told, hash: Hash): Scope["alerts"] {
   const warnings = policies?.state === "checked" ? policies.warn : [];
+  const unpassed = steps?.results.filter(({ state }) => state !== "passed") ?? [];
   return [
     ...findings
       .filter(({ severity }) => severity !== "note")
@@ -45,5 +47,6 @@ function alertsIn({ findings, policies }: Told, hash: Hash): Scope["alerts"] {
         return { id, address, key: hash([id, severity, address, message.plain, place, detail?.plain]) };
       }),
     ...warnings.map((warning) => ({ id: "policy", address: "", key: hash(warning) })),
+    ...unpassed.map(({ name, key }) => ({ id: "step", address: name, key })),
   ];
 }

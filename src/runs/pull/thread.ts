@@ -10,6 +10,7 @@ import {
   isStop,
   originalOfReview,
 } from "../../core/approval/review-actions.ts";
+import type { RepoConfig } from "../../core/config/repo-config.ts";
 import type { OriginalComment, PullSnapshot } from "../../core/model/history.ts";
 import type { Comment, Pull, Review } from "../../core/model/pull.ts";
 import type { PullRecord } from "../../core/record/record.ts";
@@ -24,7 +25,7 @@ export type ReadThread = Pick<PullFacts, "planComment" | "unseen"> & {
   snapshots: PullSnapshot[];
 };
 
-type Subject = { pull: Pull; rules: { repo: ForgeRepo }; record: Pick<PullRecord, "comment"> };
+type Subject = { pull: Pull; rules: { repo: ForgeRepo; config?: RepoConfig }; record: Pick<PullRecord, "comment"> };
 
 /** Lists comments and reviews anew, so that a late webhook hides no approval, withdrawal or hold. */
 export async function readThread(job: Job, { pull, rules, record: { comment } }: Subject): Promise<ReadThread> {
@@ -59,7 +60,7 @@ export async function readThread(job: Job, { pull, rules, record: { comment } }:
     (comment && ours && !(await ownTexts(db, pull, comment.key)).includes(digestOf(withoutMarker(ours))));
   const unedited = receipt && !ours ? "deleted" : "intact";
   return {
-    acts: reviewActionsOf({ comments, reviews, lines, originals, allowsFollowUps: rules.config.approval.follow_ups }),
+    acts: reviewActionsOf({ comments, reviews, lines, originals, allowsFollowUps: rules.config?.approval.follow_ups }),
     intactComments: new Set(intact.map(({ id }) => id)),
     snapshots,
     unseen,
