@@ -109,7 +109,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
       });
     },
     runStep: stepRunner(pool, takeAuthority, programs),
-    close: async () => void (await Promise.all([pool.close(), engineCache.close()])),
+    close: () => pool.close().then(() => engineCache.close()),
   };
 }
 
