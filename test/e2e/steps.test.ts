@@ -13,13 +13,11 @@ const [recipes, operatorFile, fixedValues] = blocksOf(page("docs/steps.md"), "ya
 const key = "ico-0123456789abcdef";
 
 const asked = [];
-const pricing = createServer(async (request, response) => {
-  asked.push({
-    line: `${request.method} ${request.url}`,
-    key: request.headers["x-api-key"],
-    body: await text(request),
+const pricing = createServer((request, response) => {
+  void text(request).then((body) => {
+    asked.push({ line: `${request.method} ${request.url}`, key: request.headers["x-api-key"], body });
+    response.end(JSON.stringify({ data: { monthly: 12.5 } }));
   });
-  response.end(JSON.stringify({ data: { monthly: 12.5 } }));
 }).listen(0, "127.0.0.1");
 await once(pricing, "listening");
 const host = `127.0.0.1:${pricing.address().port}`;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dataRoot } from "../support/hcl.ts";
+import { dataRoot, running } from "../support/hcl.ts";
 import { recipeWorld } from "../support/recipe-world.ts";
 
 const { world, infra, look, answer, approveAndApply } = await recipeWorld();
@@ -88,6 +88,14 @@ test("a change to the steps or their files runs them again, and keeps the approv
   const before = stepsRun();
   expect(await answer(pr, "apply", "/apply")).toContain("Applied and verified");
   expect(stepsRun() - before, "on the fresh plan, and not on the one that verifies").toBe(1);
+});
+
+test("what an apply leaves is checked by itself", async () => {
+  const repo = await infra("remainder", steps('name: keep, run: "! grep tainted $SHOWFILE", when: after-plan'));
+  const pr = await repo.planned(repo.root({ vpc: "one" }, "net", { extra: running("broken", "exit 1") }));
+  await pr.comment("alice", "/approve");
+  await answer(pr, "apply", "/apply");
+  expect(await answer(pr, "refusal", "/apply")).toContain("The step `keep` failed.");
 });
 
 test("a step that is meant for no root is warned of", async () => {

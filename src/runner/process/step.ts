@@ -27,6 +27,12 @@ import { copyListed } from "./tree.ts";
 /** Of each end of the output. It is far more than is shown, so that no cut halves a secret in what is. */
 const keptBytes = 128 * 1024;
 
+/** tflint looks in `/proc` for itself, to start its bundled rules, and most containers give a step none. */
+const tflintRules = {
+  entry: { ...fileEntry("tflint-rules", "#!/bin/sh\nexec tflint --act-as-bundled-plugin\n"), mode: 0o755 },
+  mount: { from: join(places.out, "tflint-rules"), to: "/home/sandbox/.tflint.d/plugins/tflint-ruleset-terraform" },
+};
+
 /** Runs one of the repository's steps. All that it sees is read-only, but for its own `/tmp` and home. */
 export async function runStep(task: Task, request: RunnerStepRequest): Promise<StepOutcome> {
   await using session = await openSession(task, request);
@@ -39,6 +45,7 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
     const { dir, providers } = await initialise(session, request);
     await sandbox.call("write", places.out, [
       ...Object.entries(programs).map(([name, path]) => linkEntry(`bin/${name}`, programInside(path))),
+      tflintRules.entry,
       ...(planJson === undefined ? [] : [fileEntry("plan.json", planJson)]),
     ]);
     const tools = new Set(Object.values(programs).map((path) => dirname(dirname(programInside(path)))));
@@ -62,7 +69,7 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
         program: "env",
         args: [`PATH=/out/bin:${systemPath}`, "sh", "-ec", `exec 2>&1; ${step.run}`],
         cwd,
-        mounts: [...commonMounts, ...showMounts, ...[...tools].map((tool) => ({ from: tool, to: tool }))],
+        mounts: [...commonMounts, ...showMounts, tflintRules.mount, ...[...tools].map((tool) => ({ from: tool, to: tool }))],
         env,
         hasNetwork: true,
         graceMs: 0,
