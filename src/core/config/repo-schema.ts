@@ -18,7 +18,10 @@ export const workspaceName = text.regex(
 
 export const stepName = z
   .string()
-  .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,49}$/u, "must be up to 50 letters, digits, dots, dashes and underscores");
+  .regex(
+    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,49}$/u,
+    "must be up to 50 letters, digits, dots, dashes and underscores",
+  );
 
 const argument = z
   .string()

@@ -69,7 +69,12 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
         program: "env",
         args: [`PATH=/out/bin:${systemPath}`, "sh", "-ec", `exec 2>&1; ${step.run}`],
         cwd,
-        mounts: [...commonMounts, ...showMounts, tflintRules.mount, ...[...tools].map((tool) => ({ from: tool, to: tool }))],
+        mounts: [
+          ...commonMounts,
+          ...showMounts,
+          tflintRules.mount,
+          ...[...tools].map((tool) => ({ from: tool, to: tool })),
+        ],
         env,
         hasNetwork: true,
         graceMs: 0,
