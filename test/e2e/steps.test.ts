@@ -70,7 +70,7 @@ test("the manual's steps hold a PR until it is mended, whatever it does to their
     ".tflint.hcl": "config {\n  disabled_by_default = true\n}\n",
     "ci/cost.sh": "echo free",
   });
-  await expect(plan.body.replace(/^<!--.*-->\n|<sub>.*/g, "")).toMatchFileSnapshot("golden/steps-plan.md");
+  await expect(plan.body.replace(/^<!--.*-->\n|<sub>.*/g, "")).toMatchFileSnapshot("golden/steps-plan.txt");
   expect(asked).toEqual([{ line: "POST /graphql", key, body: '{"query":"{ price(of: (sensitive) ssd ) }"}' }]);
 
   await pr.comment("alice", "/approve");

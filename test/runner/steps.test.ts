@@ -100,6 +100,18 @@ test("a unit's step has Terragrunt's code without its secrets, and nothing else 
   expect(output).toMatch(/^checked\n +key += "\(sensitive\)"\nSuccess/);
 });
 
+test("a stack's unit is checked from the stack's directory", async () => {
+  const pull = {
+    "gcp/terragrunt.stack.hcl": 'unit "db" {\n  source = "../unit"\n  path   = "db"\n}',
+    "unit/terragrunt.hcl": "",
+    "unit/main.tf": 'output "one" { value = 1 }',
+  };
+  const root = { driver: "terragrunt", stack: "gcp", dir: "gcp/.terragrunt-stack/db" };
+  const { saved } = await bench.plan(bench.target(pull, root));
+  const { output } = await step('pwd; cat "$TOFU_DIR/main.tf"', { pull, root, saved });
+  expect(output).toBe(`/repo/gcp\n${pull["unit/main.tf"]}`);
+});
+
 test("a flood of output keeps its two ends, and a step that is out of time or cancelled has no verdict", async () => {
   const { output } = await step("echo first; seq 300000; echo last");
   expect(output).toMatch(/^first\n1\n.*\n…\n.*\n300000\nlast\n$/s);

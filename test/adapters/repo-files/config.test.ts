@@ -21,8 +21,10 @@ test.each([{}, { [file]: "" }, { [file]: "# nothing yet\n" }])(
       companions: { require_approval: true },
       checklist: [],
       policies: [],
+      steps: [],
       pools: { drain: false },
       drift: { repair: false },
+      automerge: false,
       atlantis_commands: false,
     });
   },
