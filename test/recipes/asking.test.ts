@@ -22,7 +22,7 @@ test("an outsider's PR is planned only on a trusted person's word, for the commi
 
   expect(await answer(pr, "plan", "/plan", "wendy")).toContain("1 to add");
   await pr.push(repo.root({ vpc: "three" }));
-  expect(await look(pr)).toMatchObject({ kinds: ["refusal", "refusal", "plan"], planStatus: notPlanned });
+  expect(await look(pr)).toMatchObject({ kinds: ["notice", "refusal", "refusal", "plan"], planStatus: notPlanned });
   expect(await answer(pr, "refusal", "/apply")).toContain("has no plan for `net`. Comment `/plan`.");
 });
 
