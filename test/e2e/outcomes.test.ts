@@ -159,6 +159,7 @@ test("a merged PR is planned and applied at the default branch's tip, and keeps 
   const pr = await repo.open({ by: "bob", files: dataRoot("gcp", { a: 1 }, { bucket: "merged" }) });
   await pr.next("plan");
   await pr.merge();
+  expect((await pr.next("notice")).body).toContain("Comment `/plan gcp` here");
   await repo.push({ "gcp/later.tf": dataResources({ b: 2 }) });
 
   expect((await pr.say("bob", "/plan")).body).toContain("2 to add");

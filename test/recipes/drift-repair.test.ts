@@ -125,6 +125,33 @@ test("a PR's root lock bars the repair, and the issue closes when that PR has me
   expect(issue.held.state).toBe("closed");
 });
 
+test("a sole owner who gives /plan is told how the repair can still be approved", async () => {
+  const { issue } = await drifted("sole");
+  expect(await answer(issue, "plan", "/plan", "alice")).toContain("If someone else comments `/plan`");
+  expect(await answer(issue, "plan", "/plan", "bob")).not.toContain("If someone else");
+  await approveAndApply(issue);
+});
+
+test("a repair whose server is lost is reported, never repeated, and holds PRs up only until then", async () => {
+  const { repo, issue, locks } = await drifted("lost");
+  const pr = await repo.planned({ "net/b.tf": dataResources({ b: 1 }) });
+  await answer(issue, "plan", "/plan");
+  await issue.comment("alice", "/approve");
+  const uploads = world.cloud.uploads();
+  world.loseServerInApply();
+  await issue.comment("bob", "/apply");
+  await world.server.work();
+  await pr.comment("bob", "/plan");
+  await world.server.work();
+  expect((await pr.comments()).at(-1).body).toContain("It is repairing drift, and the lock ends with its verification");
+
+  await operatorOf(world).giveUp();
+  expect((await issue.next("apply")).body).toContain("Outcome unknown");
+  expect([world.cloud.uploads() - uploads, await locks()]).toEqual([1, []]);
+  expect((await look(pr)).plan).not.toContain("🔒");
+  await world.server.moveTo("first");
+});
+
 test("a repair makes the plans of open PRs stale", async () => {
   const { repo, issue } = await drifted("others");
   const pr = await repo.planned({ "net/b.tf": dataResources({ b: 1 }) });

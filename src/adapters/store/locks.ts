@@ -1,5 +1,5 @@
 import { isHeld, type RootLock } from "../../core/model/lock.ts";
-import { isSamePull, type PullRef } from "../../core/model/pull.ts";
+import { isSamePull, noCommit, type PullRef } from "../../core/model/pull.ts";
 import { syncRun } from "../../core/record/run.ts";
 import { nowMs } from "./clock.ts";
 import { pullsPlanningState } from "./pulls.ts";
@@ -107,11 +107,30 @@ export async function changeLock(tx: Db, { location, holder, from, to, isMidRun 
 }
 
 function selectLocks(db: Db) {
-  return db.selectFrom("locks").selectAll().select(repoName("locks").as("repo"));
+  return db
+    .selectFrom("locks")
+    .selectAll()
+    .select(repoName("locks").as("repo"))
+    .select((query) =>
+      query
+        .selectFrom("pulls")
+        .select("head")
+        .whereRef("pulls.repo_id", "=", "locks.repo_id")
+        .whereRef("pulls.pull", "=", "locks.pull")
+        .as("head"),
+    );
 }
 
-function toLock(row: Tables["locks"] & { repo: string }): RootLock {
+function toLock(row: Tables["locks"] & { repo: string; head: string | null }): RootLock {
   const { location, state, seq } = row;
   const holder = { repo: row.repo, number: row.pull };
-  return { location, holder, rootName: row.root_name, state, changedAt: row.changed_at, seq };
+  return {
+    location,
+    holder,
+    rootName: row.root_name,
+    state,
+    changedAt: row.changed_at,
+    seq,
+    ...(row.head === noCommit && { isRepair: true }),
+  };
 }

@@ -10,6 +10,7 @@ import { leaders } from "./leaders.ts";
 import { linkOrder } from "./link-order.ts";
 import { planned } from "./planned.ts";
 import { policies } from "./policies.ts";
+import { repairAuthor } from "./repair-author.ts";
 import { rootLock } from "./root-lock.ts";
 import { rootOrder } from "./root-order.ts";
 import { steps } from "./steps.ts";
@@ -21,6 +22,7 @@ const gates: Gate[] = [
   unplannable,
   rootLock,
   approval,
+  repairAuthor,
   draft,
   hold,
   checklist,

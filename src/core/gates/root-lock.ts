@@ -24,7 +24,7 @@ export function holderText(holder: PullRef, reader: PullRef): Text {
   return holder.repo === reader.repo ? pullText(holder) : md`a PR in another repository`;
 }
 
-function explain({ state, holder }: RootLock, names: Text, reader: PullRecord): Verdict {
+function explain({ state, holder, isRepair }: RootLock, names: Text, reader: PullRecord): Verdict {
   if (state === "unsaved") {
     return {
       state: "unmet",
@@ -36,6 +36,8 @@ function explain({ state, holder }: RootLock, names: Text, reader: PullRecord): 
   return {
     state: "unmet",
     reason: md`The root lock on ${names} is held by ${holderText(holder, reader.ref)}.`,
-    next: md`Merge or close that PR, or comment ${"/unlock"} there; ${after}.`,
+    next: isRepair
+      ? md`It is repairing drift, and the lock ends with its verification; ${after}.`
+      : md`Merge or close that PR, or comment ${"/unlock"} there; ${after}.`,
   };
 }

@@ -5,6 +5,8 @@ export type RootLock = {
   /** Where the root's state lives. */
   location: string;
   holder: PullRef;
+  /** Set if the holder is a drift issue, whose lock ends with its verification. */
+  isRepair?: boolean | undefined;
   rootName: string;
   /**
    * `unsaved`: tofu could not write its state, and only the operator ends that.

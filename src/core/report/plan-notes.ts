@@ -21,7 +21,14 @@ export function lockWarnings({ ref, roots, state }: PullRecord, locks: ReadonlyM
         ? locks.get(plan.stateLocation)
         : undefined;
     if (!lock || lock.state === "ended" || isSamePull(lock.holder, ref)) return [];
-    return [{ name: root.name, holder: holderText(lock.holder, ref), isAbandoned: lock.state === "abandoned" }];
+    return [
+      {
+        name: root.name,
+        holder: holderText(lock.holder, ref),
+        isAbandoned: lock.state === "abandoned",
+        isRepair: lock.isRepair,
+      },
+    ];
   });
   const groups = Map.groupBy(warnings, ({ holder, isAbandoned }) => `${holder.markdown} ${isAbandoned}`);
   return [...groups.values()].flatMap((group) => {
@@ -29,13 +36,14 @@ export function lockWarnings({ ref, roots, state }: PullRecord, locks: ReadonlyM
       group.map(({ name }) => name),
       { max: 5 },
     );
-    return group
-      .slice(0, 1)
-      .map(({ holder, isAbandoned }) =>
-        isAbandoned
-          ? md`⚠️ **${holder} was applied to ${names} but never merged,** so this plan may undo its work.`
-          : md`🔒 **This plan may undo the work of ${holder},** which holds the root lock on ${names}: it has applied and is not merged yet. The plan cannot be approved, ${again} when that lock ends.`,
-      );
+    return group.slice(0, 1).map(({ holder, isAbandoned, isRepair }) => {
+      if (isAbandoned)
+        return md`⚠️ **${holder} was applied to ${names} but never merged,** so this plan may undo its work.`;
+      const why = isRepair
+        ? md`**${holder} holds the root lock on ${names},** to repair drift there.`
+        : md`**This plan may undo the work of ${holder},** which holds the root lock on ${names}: it has applied and is not merged yet.`;
+      return md`🔒 ${why} The plan cannot be approved, ${again} when that lock ends.`;
+    });
   });
 }
 

@@ -12,7 +12,9 @@ import type { Job } from "../job.ts";
 /** Ends the locks at these places whose PR was merged or closed without our hearing of it. */
 export async function endLocksOfClosedPulls(job: Job, locations: readonly string[]): Promise<void> {
   const locks = [...(await locksAt(job.store.db, locations)).values()];
-  const foreign = locks.filter(({ state, holder }) => state === "held" && !isSamePull(holder, job.run.ref));
+  const foreign = locks.filter(
+    ({ state, holder, isRepair }) => state === "held" && !isRepair && !isSamePull(holder, job.run.ref),
+  );
   for (const { holder } of new Map(foreign.map((lock) => [pullKey(lock.holder), lock])).values()) {
     const pull = await job.forge.repo(holder.repo).pull(holder.number);
     if (pull && pull.state !== "open") await endLocksOf(job, holder, pull.state);

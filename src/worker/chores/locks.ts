@@ -14,7 +14,11 @@ const dayMs = 86_400_000;
 
 /** Others wait on these PRs, so their end must be noticed even if its webhook never comes. */
 export async function lookForClosedPulls({ store, forge, log }: Services): Promise<void> {
-  const holders = (await heldLocks(store.db)).filter(({ state }) => state === "held").map(({ holder }) => holder);
+  const held = (await heldLocks(store.db)).filter(({ state }) => state === "held");
+  // The look waits for a repair's apply, and ends a lock that one has left by giving up.
+  for (const { holder } of held.filter(({ isRepair }) => isRepair))
+    await store.write((tx) => addRun(tx, syncRun(holder)));
+  const holders = held.filter(({ isRepair }) => !isRepair).map(({ holder }) => holder);
   const refs = new Map([...holders, ...(await pullsWaitedFor(store.db))].map((ref) => [pullKey(ref), ref]));
   for (const [key, ref] of refs) {
     const pull = await forge
