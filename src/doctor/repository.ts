@@ -24,6 +24,7 @@ import type { Forge, ForgeRepo } from "../ports/forge.ts";
 import { examineMove } from "./atlantis.ts";
 import { judgeConfig, judgeEngines, judgeOwners, judgeRoots } from "./judge/repository.ts";
 import { examineOwnerAccess } from "./owner-access.ts";
+import { examineTools } from "./tools.ts";
 import { examineUpdaters } from "./updaters.ts";
 
 /** What is known of the installation. Each part is missing where its own check did not pass. */
@@ -61,6 +62,7 @@ export async function examineRepository({ tree, name }: Examined, installation: 
     ...(await examineOwners(tree, owners.ownership, discovery, filesByDir, config)),
     ...owners.found,
     ...judgeEngines(discovery, installation.engines, installation.operator?.engine_downloads),
+    ...(await examineTools(config, discovery, installation.operator)),
     ...(await examineDrift(config, repo)),
     ...(read ? await examineUpdaters(tree, read) : []),
     ...(await examineAccess(name, discovery, sources, installation)),

@@ -9,7 +9,7 @@ import type { Pool } from "./pool.ts";
 import { withSecondTry } from "./retry.ts";
 
 /** leadline brings these where a step's command names one that the operator has not installed. */
-const brought = ["conftest", "terragrunt", "tflint"] as const;
+export const brought = ["conftest", "terragrunt", "tflint"] as const;
 
 /** `installed` are the paths under the operator's `programs`. */
 export function stepRunner(

@@ -17,7 +17,7 @@ export function cacheFolder(): string {
 
 /** The folder that holds this conda-forge package, installed on first use. Undefined without micromamba. */
 export async function condaPrefix({ name, version, isAlone }: CondaPackage): Promise<string | undefined> {
-  const prefix = join(cacheFolder(), "tools", `${name}-${version}`);
+  const prefix = prefixOf({ name, version });
   const micromamba = await which("micromamba", { nothrow: true });
   if (!micromamba && !isFilled(prefix)) return undefined;
 
@@ -39,6 +39,14 @@ export async function condaPrefix({ name, version, isAlone }: CondaPackage): Pro
     });
   });
   return prefix;
+}
+
+export function isInstalled(pinned: CondaPackage): boolean {
+  return isFilled(prefixOf(pinned));
+}
+
+function prefixOf({ name, version }: CondaPackage): string {
+  return join(cacheFolder(), "tools", `${name}-${version}`);
 }
 
 /** The version of the conda package that this program came in, if it has the program's name. */

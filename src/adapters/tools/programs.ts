@@ -2,7 +2,7 @@ import { join } from "node:path";
 import which from "which";
 import { md, own } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import { type CondaPackage, condaPrefix } from "./conda.ts";
+import { type CondaPackage, condaPrefix, isInstalled } from "./conda.ts";
 
 export const pinnedPrograms = {
   tofu: { name: "opentofu", version: "1.11.5" },
@@ -15,6 +15,13 @@ export const pinnedPrograms = {
 
 export function findProgram(program: keyof typeof pinnedPrograms): Promise<string> {
   return findPinned(program, pinnedPrograms[program]);
+}
+
+/** What `findProgram` would come to, without installing anything. */
+export async function whereIs(program: keyof typeof pinnedPrograms): Promise<"installed" | "on-demand" | undefined> {
+  if (isInstalled(pinnedPrograms[program])) return "installed";
+  if (await which("micromamba", { nothrow: true })) return "on-demand";
+  return (await which(program, { nothrow: true })) ? "installed" : undefined;
 }
 
 /** The pinned build where micromamba can bring it, or else the one on PATH. */

@@ -99,6 +99,12 @@ test.each([
     plan: run("export A=1; echo", "export B=2\nC=3 terraform plan -out $PLANFILE"),
     want: { env: { B: "2", C: "3" } },
   },
+  {
+    name: "a saved plan of another name",
+    plan: run("rm -f tfplan && terraform plan -out=tfplan && terraform show tfplan"),
+    apply: run("terraform apply tfplan"),
+    want: {},
+  },
   { name: "-upgrade where nothing is locked", plan: [{ init: { extra_args: ["-upgrade"] } }, "plan"], want: {} },
 ])("carries over $name", async ({ want, ...given }) => {
   const { root, refusal, steps } = await read(given);
@@ -196,6 +202,11 @@ test.each([
     name: "in Terragrunt's old spelling",
     plan: [...run("terragrunt hclfmt --terragrunt-check --terragrunt-non-interactive"), "plan"],
     want: [["terragrunt", "before-plan", true, "terragrunt hcl fmt --check"]],
+  },
+  {
+    name: "by an engine in the server's own folder",
+    plan: [...run("/opt/bin/terraform1.5.7 validate"), "plan"],
+    want: [["validate", "before-plan", true, "tofu validate"]],
   },
   {
     name: "under set -e",

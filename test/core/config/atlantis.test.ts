@@ -69,6 +69,11 @@ test.each([
     workflow: planning('["-var-file=${WORKSPACE}/$PROJECT_NAME"]'),
     varFiles: ["prod/app"],
   },
+  {
+    name: "line breaks and brackets",
+    workflow: planning('["-var-file [a\\n-var-file=b]\\n"]'),
+    varFiles: ["[a", "b]"],
+  },
   { name: "harmless arguments", workflow: planning("[-lock=false, -parallelism, 30, -no-color]") },
   {
     name: "the workspace's var file, last",

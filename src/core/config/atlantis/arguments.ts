@@ -50,7 +50,7 @@ export function extraArguments(extraArgs: readonly string[], variables: Variable
   const line = extraArgs.map((argument, at) => {
     const assignment = /^--?var$/.test(extraArgs[at - 1] ?? "") ? argument : /^--?var=(.*)/s.exec(argument)?.[1];
     const [, name, value = ""] = /^([\w-]+)=(.*)/s.exec(assignment ?? "") ?? [];
-    if (name === undefined || /\s-/.test(value)) return argument;
+    if (name === undefined || /\s([-#;&|]|\d?[<>]|$)/.test(value)) return argument;
     if (!/['"\\]/.test(value)) return `"${argument}"`;
     throw new UserError(md`quotes in the ${"-var"} ${name}, which Atlantis's releases read differently`, {
       next: md`Put the value in a var file, or quote ${"NAME=VALUE"} as a whole.`,

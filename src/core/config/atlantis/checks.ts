@@ -69,6 +69,9 @@ export function asCheck(
       edits.push({ ...whole, text: ofTerragrunt });
     } else {
       names.push(...checkName(node, scope));
+      // A step finds the root's engine by its name, and no other.
+      if (call?.engine && node.name && /[/\d]/.test(node.name.text))
+        edits.push({ ...whole, end: node.name.end, text: "tofu" });
     }
   }
   if (names.length === 0) return undefined;
@@ -137,6 +140,6 @@ function checkName(command: Command, scope: Scope): string[] {
 
 export function moreThanCheck(command: string): UserError {
   return new UserError(md`its ${"run"} step with ${spelled(command)}`, {
-    next: md`If that only checks, move it to ${"steps"} in ${".github/leadline.yml"}. If it makes files, commit them.`,
+    next: md`If that only checks, move it to ${"steps"} in ${".github/leadline.yml"}. If it makes files, commit them. Anything else belongs in CI.`,
   });
 }

@@ -1,3 +1,4 @@
+import { isGlob } from "../../paths/globs.ts";
 import { md } from "../../text/text.ts";
 import { UserError } from "../../text/user-error.ts";
 import { rejectRepeats } from "../listed-roots.ts";
@@ -79,7 +80,10 @@ function stepsOf(
   own: readonly StepConfig[],
 ): StepConfig[] {
   const selectorOf = selectors(projects.map(({ root }) => root));
-  const uses = projects.flatMap(({ root, steps }) => steps.map((step) => ({ step, selector: selectorOf(root) })));
+  const uses = projects.flatMap(({ root, steps }) => {
+    const selector = steps.length > 0 ? selectorOf(root) : "";
+    return steps.map((step) => ({ step, selector }));
+  });
   const taken = new Set(own.map(({ name }) => name));
   const counts = new Map<string, number>();
   return [...Map.groupBy(uses, ({ step }) => JSON.stringify(step)).values()].flatMap((alike) => {
@@ -95,15 +99,15 @@ function stepsOf(
 
 /** A root's name where that is sure, and otherwise its directory, which can only make a step run for more. */
 function selectors(roots: readonly ListedRoot[]): (root: ListedRoot) => string {
-  const isPattern = ({ dir }: ListedRoot): boolean => /[*?[{]/.test(dir);
   const nameOf = ({ name, dir, workspace }: ListedRoot): string => name ?? `${dir}:${workspace}`;
   const byName = Map.groupBy(roots, nameOf);
   const byDir = Map.groupBy(roots, ({ dir }) => dir);
-  const hasPatterns = roots.some(isPattern);
+  // A PR's own file is read too, so no glob is run here.
+  const globStarts = [...byDir.keys()].filter(isGlob).map((glob) => glob.slice(0, glob.search(/[*?[{]/)));
   return (root) => {
     const isShared = byDir.get(root.dir)?.some((other) => other !== root && other.branch === root.branch);
-    const isNamed = root.name !== undefined || (isShared && !hasPatterns);
-    return isNamed && !isPattern(root) && byName.get(nameOf(root))?.length === 1 ? nameOf(root) : root.dir;
+    const isNamed = root.name !== undefined || (isShared && !globStarts.some((start) => root.dir.startsWith(start)));
+    return isNamed && !isGlob(root.dir) && byName.get(nameOf(root))?.length === 1 ? nameOf(root) : root.dir;
   };
 }
 

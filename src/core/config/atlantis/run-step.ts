@@ -20,7 +20,9 @@ export function takeRunStep(stage: Stage, body: unknown): void {
   const { command: source, shell } = runStep.safeParse(body).data ?? {};
   const statements = source === undefined ? undefined : parseScript(source);
   if (source === undefined || !statements || statements.some(({ background }) => background)) {
-    throw new UserError(md`its ${"run"} step, which is not plain ${"sh"}`, { next: md`Make it a simple command.` });
+    throw new UserError(md`its ${"run"} step, which is not plain ${"sh"}, or is too long`, {
+      next: md`Make it a simple command.`,
+    });
   }
   const commands = statements.flatMap(nodesIn).filter((node) => node.type === "Command");
   if (!commands.some((command) => isOfPipeline(stage, command))) {
@@ -108,9 +110,13 @@ function takePart(stage: Stage, part: Statement["command"]): boolean {
 function isHousekeeping(stage: Stage, [program, ...args]: readonly string[]): boolean {
   if (program === "cd") return args.length === 1 && [".", placeholder("DIR")].includes(args[0] ?? "");
   const paths = args.filter((arg) => !/^-[rf]+$/.test(arg)).map((path) => path.replace(/^\.\/|\/$/g, ""));
-  const isFresh = stage.name === "plan" && stage.calls.length === 0 && stage.selected === "default";
+  const isUnplanned = stage.name === "plan" && !stage.calls.some(({ verb }) => verb === "plan");
+  const isFresh = isUnplanned && stage.calls.length === 0 && stage.selected === "default";
+  const isOldPlan = (path: string): boolean => path === placeholder("PLANFILE") || /^([\w-]+\.)?tfplan$/.test(path);
   const isSpare = (path: string): boolean =>
-    stage.jsonFiles.has(path) || (isFresh && /^\.terra(form|grunt-cache)$/.test(path));
+    stage.jsonFiles.has(path) ||
+    (isUnplanned && isOldPlan(path)) ||
+    (isFresh && /^\.terra(form|grunt-cache)$/.test(path));
   return program === "rm" && paths.length > 0 && paths.every(isSpare);
 }
 

@@ -4,7 +4,10 @@ export type Variables = ReadonlyMap<string, string>;
 
 const maxLength = 10_000;
 const maxCommands = 100;
-/** Of a variable that is filled in. A script can name one thousands of times. */
+const maxExpansions = 200;
+const maxLines = 30;
+const maxNesting = 3;
+/** Of a variable that is filled in. A script can name one many times. */
 const maxFilledLength = 1000;
 
 /** Stands in a value for a variable that only a run knows. No real argument can hold a null character. */
@@ -30,13 +33,22 @@ export function quoted(value: string): string {
   return /^[\w./:@-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`;
 }
 
-/** Undefined unless all of it is valid shell. */
+/** Undefined unless all of it is valid shell, and small enough to be read for thousands of projects. */
 export function parseScript(source: string): readonly Statement[] | undefined {
   if (source.length > maxLength || /[\0\r]/.test(source)) return undefined;
+  if (source.split(/[$(]/).length > maxExpansions) return undefined;
   const script = parse(source);
-  const nodes = nodesIn(script);
-  if (nodes.some((node) => node.type === "Script" && node.errors?.length)) return undefined;
-  return nodes.filter(({ type }) => type === "Command").length > maxCommands ? undefined : script.commands;
+  let commands = 0;
+  // The library reads what is nested only when it is visited, each level anew.
+  const isSound = (node: SyntaxNode, nesting: number): boolean => {
+    if (nesting > maxNesting || (node.type === "Script" && node.errors?.length)) return false;
+    if (node.type === "Command" && ++commands > maxCommands) return false;
+    const inner = nesting + Number(/Expansion|Substitution|Glob/.test(node.type));
+    let holds = true;
+    forEachChild(node, (child) => void (holds &&= isSound(child, inner)));
+    return holds;
+  };
+  return isSound(script, 0) ? script.commands : undefined;
 }
 
 /** Atlantis's `sh` takes much of bash's syntax. Debian's misreads it, and with `&>` would let a failing check pass. */
@@ -110,18 +122,16 @@ export function valueOf(word: Word, variables: Variables, bare: "command" | "ass
 const commentArguments =
   /\$\((?:printf '%s'|echo) "?\$COMMENT_ARGS"?(?: ?\| ?(?:sed 's\/,\/ \/g?'|tr -d '\\\\'|tr ',' ' '))+\)/g;
 
-/** Arguments that a shell would put after a program's name. */
-export function splitArguments(line: string, variables: Variables): string[] {
-  const source = `arguments=(${line.replaceAll("\r", "")}\n)`;
+/** Arguments that a shell would put after a program's name, were a line break only a space. */
+export function splitArguments(text: string, variables: Variables): string[] {
+  if (text.split("\n").length > maxLines) return [untold];
+  const source = `: ${text.replaceAll("\r", "").trimStart()}`;
   const [{ command } = {}] = parseScript(source) ?? [];
-  const [list] = command?.type === "Command" ? command.prefix : [];
-  if (list?.type !== "Assignment" || list.value.type !== "ArrayValue" || list.end !== source.length) return [untold];
-  const { elements } = list.value;
-  const between = [{ end: list.value.pos + 1 }, ...elements].map(({ end }, at) =>
-    source.slice(end, elements[at]?.pos ?? -1),
-  );
-  if (!between.every((gap) => /^(\s|\\\n)*$/.test(gap))) return [untold];
-  return elements.map((word) => valueOf(word, variables, "text"));
+  if (command?.type !== "Command" || command.redirects.length > 0) return [untold];
+  const words = command.args.map((word) => (word.type === "Word" ? valueOf(word, variables, "text") : untold));
+  const rest = source.slice(command.end);
+  if (rest.trim() === "") return words;
+  return [...words, ...(/^\s*\n/.test(rest) ? splitArguments(rest, variables) : [untold])];
 }
 
 /** What a command prints, if it is one `echo`. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isGlob } from "../../paths/globs.ts";
 import { md } from "../../text/text.ts";
 import { UserError } from "../../text/user-error.ts";
 import { type Arguments, extraArguments, fixed, readArguments } from "./arguments.ts";
@@ -32,13 +33,14 @@ export function scopeOf({ project, settings, planFile, jsonFiles }: Stage): Scop
     ["WORKSPACE", workspace],
     ["PROJECT_NAME", name],
     ["COMMENT_ARGS", ""],
-    ...(/[*?[{]/.test(dir) ? [] : [["REPO_REL_DIR", dir] as const]),
+    ...(isGlob(dir) ? [] : [["REPO_REL_DIR", dir] as const]),
     ...valuesOf(settings),
   ]);
   return { variables, planFile, jsonFiles };
 }
 
 const maxSettings = 100;
+const maxCalls = 10;
 
 const envStep = z.strictObject({
   name: z.string(),
@@ -77,6 +79,9 @@ export function takeBuiltIn(stage: Stage, verb: string, extraArgs: readonly stri
 }
 
 export function takeCall(stage: Stage, { args, ...invocation }: Invocation, { isBuiltIn = false } = {}): Call {
+  if (stage.calls.length >= maxCalls) {
+    throw new UserError(md`more than ${maxCalls} calls of tofu in a stage`, { next: md`Keep one ${"init"}.` });
+  }
   const { verb, isTerragrunt } = invocation;
   const values = valuesOf(stage.settings);
   const implied = ["TF_CLI_ARGS", `TF_CLI_ARGS_${verb}`].map((name) => {

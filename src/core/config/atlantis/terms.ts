@@ -1,4 +1,4 @@
-import { compile } from "../../paths/globs.ts";
+import { compile, isGlob } from "../../paths/globs.ts";
 import type { Text } from "../../text/text.ts";
 import type { ListedRoot } from "../repo-config.ts";
 
@@ -25,7 +25,7 @@ export function settleTerms<Listed extends ListedRoot>(
 ): Listed {
   const { terms } = root;
   const { onlyAt = root.dir } = terms ?? {};
-  const isItsUnit = isUnit && (onlyAt === root.dir || compile(onlyAt)(root.dir));
+  const isItsUnit = isUnit && (onlyAt === root.dir || (isGlob(onlyAt) && compile(onlyAt)(root.dir)));
   const asUnit: { workspace?: string; refusal?: Text } = (isItsUnit && terms?.asUnit) || {};
   const workspace = asUnit.workspace ?? terms?.workspace ?? root.workspace;
   const refusal =
