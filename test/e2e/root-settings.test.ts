@@ -84,7 +84,7 @@ test("without an OWNERS file, a team in CODEOWNERS approves", async () => {
   expect((await pr.say("bob", "/apply")).body).toContain("approved by `nina`");
 });
 
-test("Atlantis's projects and commands work, and a project with a run step is refused by name", async () => {
+test("Atlantis's projects, workflows and commands work, and a project that runs a script is refused by name", async () => {
   const repo = await world.repo("acme/atlantis", {
     ...owners("alice"),
     ".github/leadline.yml": "atlantis_commands: true",
@@ -95,22 +95,31 @@ test("Atlantis's projects and commands work, and a project with a run step is re
         - { name: scripted, dir: scripted, workflow: scripted, autoplan: { enabled: false } }
       workflows:
         shared:
-          plan: { steps: [{ init: { extra_args: [-backend-config=bucket=atlantis, -backend-config=prefix=app] } }, plan] }
+          plan:
+            steps:
+              - env: { name: TF_VAR_tier, command: echo $PROJECT_NAME }
+              - run: terraform init -backend-config=bucket=atlantis -backend-config=prefix=app
+              - plan: { extra_args: [-var, size=1, "-var 'zone=a b'"] }
+              - run: terraform show -json $PLANFILE > plan.json && grep -q "a b" plan.json
         scripted:
           plan: { steps: [{ run: ./render.sh }, init, plan] }`,
     "app/backend.tf": bareBackend,
     "app/env/staging.tfvars": "size = 4",
     ...dataRoot("scripted"),
   });
+  const placed =
+    'variable "tier" {}\nvariable "zone" {}\nresource "terraform_data" "place" { input = join(", ", [var.tier, var.zone]) }';
   const pr = await repo.open({
     by: "bob",
-    files: { "app/main.tf": sized, "scripted/main.tf": dataResources({ a: 1 }) },
+    files: { "app/main.tf": sized, "app/more.tf": placed, "scripted/main.tf": dataResources({ a: 1 }) },
   });
   expect((await pr.say("bob", "atlantis plan -p scripted")).body).toMatch(/`scripted`.*`run` step/s);
-  expect((await pr.say("bob", "atlantis plan -p staging")).body).toContain("1 to add");
+  const { body } = await pr.say("bob", "atlantis plan -p staging");
+  expect(body).toContain("2 to add");
+  expect(body).toContain("✅ `check`");
   await pr.comment("alice", "/approve");
   expect((await pr.say("bob", "atlantis apply -d app -w staging")).body).toContain("✅ Applied and verified `staging`");
-  expect(inputsInState(world, "atlantis", "app", "staging")).toEqual({ size: 4 });
+  expect(inputsInState(world, "atlantis", "app", "staging")).toEqual({ size: 4, place: "staging, a b" });
   expect(await statusOf(pr)).toMatch(/^pending/);
 });
 

@@ -200,8 +200,11 @@ test.each([
   },
   {
     name: "in Terragrunt's old spelling",
-    plan: [...run("terragrunt hclfmt --terragrunt-check --terragrunt-non-interactive"), "plan"],
-    want: [["terragrunt", "before-plan", true, "terragrunt hcl fmt --check"]],
+    plan: [...run("terragrunt hclfmt --terragrunt-check --terragrunt-non-interactive", "terragrunt validate"), "plan"],
+    want: [
+      ["terragrunt", "before-plan", true, "terragrunt hcl fmt --check"],
+      ["validate", "before-plan", true, 'tofu -chdir="$TOFU_DIR" validate'],
+    ],
   },
   {
     name: "by an engine in the server's own folder",

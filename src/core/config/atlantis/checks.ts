@@ -65,7 +65,7 @@ export function asCheck(
     } else if (shown === "text" || call?.verb === "output") {
       withheld = call?.verb;
     } else if (ofTerragrunt) {
-      names.push("terragrunt");
+      names.push(call?.verb === "validate" ? "validate" : "terragrunt");
       edits.push({ ...whole, text: ofTerragrunt });
     } else {
       names.push(...checkName(node, scope));
@@ -105,9 +105,10 @@ export function isHarmlessRedirect(redirect: Command["redirects"][number], varia
   return redirect.operator === ">&" ? /^[12]$/.test(target) : /^\/dev\/(null|stdout|stderr)$/.test(target);
 }
 
-/** Those that need no init, as Terragrunt spells them since 1.0. */
+/** In the spelling since 1.0. A step cannot write Terragrunt's cache, so tofu validates the copy that was planned. */
 function terragruntCheck(line: string): string | undefined {
   const plain = line.replaceAll("--terragrunt-", "--");
+  if (/^validate( -no-color)?$/.test(plain)) return 'tofu -chdir="$TOFU_DIR" validate';
   if (/^hcl ?validate$/.test(plain)) return "terragrunt hcl validate";
   const [, flags = ""] = /^hcl ?(?:fmt|format)((?: --check| --diff)+)$/.exec(plain) ?? [];
   return flags.includes("--check") ? `terragrunt hcl fmt${flags}` : undefined;
