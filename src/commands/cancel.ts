@@ -7,7 +7,7 @@ import { addRun } from "../adapters/store/runs.ts";
 import { beatMs, pulseOf } from "../adapters/store/workers.ts";
 import { readOptions } from "../core/command-syntax/arguments.ts";
 import type { Ask } from "../core/model/command.ts";
-import { type Run, syncRun, type WaitingApply, waitOf } from "../core/record/run.ts";
+import { type Run, syncRun, waitOf } from "../core/record/run.ts";
 import { endTheWait } from "../core/report/apply/lost.ts";
 import { commandText } from "../core/report/reply.ts";
 import { whoseCommand } from "../core/report/waiting.ts";
@@ -53,26 +53,29 @@ async function run(job: Job, { by, commentId }: Ask, askForge: () => Promise<boo
       return reply(job, own);
     }
   }
-  const { marked, waits } = await job.write(async (db) => {
+  const { marked, waits, isMergeDue } = await job.write(async (db) => {
     const record = await readRecord(db, job.run.ref);
     const standing = record ? await uncancelledWaits({ store: { db } }, record) : [];
     const runs = await cancelRunsBefore(db, job.run);
     const before = standing.filter(({ ask }) => ask.commentId < commentId);
     // A run that is past its last look at the mark may be about to store its wait.
     if (before.length > 0 || runs.some(waitOf)) await addRun(db, syncRun(job.run.ref));
-    return { marked: runs, waits: before };
+    return { marked: runs, waits: before, isMergeDue: record?.automerge?.state === "waiting" };
   });
-  return reply(job, [...own, ...marked.filter((one) => isWorthNaming(one) && !isOwn(one))], waits);
+  const notes = [
+    ...waits.map((wait) => md`${whoseCommand(wait)} waits no more, and applied nothing.`),
+    ...(isMergeDue ? [md`${"automerge"} goes on: comment ${"/hold"} to stop it.`] : []),
+  ];
+  return reply(job, [...own, ...marked.filter((one) => isWorthNaming(one) && !isOwn(one))], notes);
 }
 
 function isWorthNaming({ request, head, effect }: Run): boolean {
   return effect !== "cancels" && (request.kind === "command" || head !== undefined);
 }
 
-async function reply(job: Job, runs: readonly Run[], waits: readonly WaitingApply[] = []): Promise<Effects> {
-  const ended = waits.map((wait) => md`${whoseCommand(wait)} waits no more, and applied nothing.`);
-  const stopped = runs.length > 0 || waits.length === 0 ? await answer(job, runs) : empty;
-  return replied(job, { kind: "notice", text: join([...ended, stopped], " ") }, "cancelled");
+async function reply(job: Job, runs: readonly Run[], notes: readonly Text[] = []): Promise<Effects> {
+  const stopped = runs.length > 0 || notes.length === 0 ? await answer(job, runs) : empty;
+  return replied(job, { kind: "notice", text: join([stopped, ...notes], " ") }, "cancelled");
 }
 
 async function answer(job: Job, runs: readonly Run[]): Promise<Text> {

@@ -34,7 +34,8 @@ async function stateOf(pr) {
 }
 
 test("it merges once its own statuses have arrived, which ends the lock", async () => {
-  const repo = await merging("merges");
+  const steps = 'steps: [{ name: lint, run: "! grep ugly main.tf" }]';
+  const repo = await merging("merges", {}, { ".github/leadline.yml": `automerge: rebase\n${steps}\n` });
   const pr = await repo.planned(adding("a"));
   await pr.comment("alice", "/approve");
   await world.settled();
@@ -51,6 +52,7 @@ test("a required check that passes later is noticed, and the wait is told once",
   expect((await look(pr)).notices).toEqual([
     expect.stringMatching(/as soon as GitHub allows it.*Required status check/),
   ]);
+  expect(await answer(pr, "notice", "/cancel")).toBe("`automerge` goes on: comment `/hold` to stop it.");
   await pass();
   expect(await stateOf(pr)).toBe("merged");
 });
@@ -105,6 +107,27 @@ test("it never merges without an apply, or after a waiver", async () => {
   for (const pr of [...idle, waived]) expect((await look(pr)).applyStatus).toMatch(/^success/);
   expect((await look(waived)).plan).toContain("`automerge` leaves it alone, because there was a waiver of `app`");
   expect(repo.calls()).toBe(0);
+});
+
+test("a follow-up is never merged, be it applied or pushed afterwards, and an approval that allows one is enough", async () => {
+  const files = { ".github/leadline.yml": "automerge: merge\napproval: { follow_ups: true }\n" };
+  const tweak = (pr) => pr.push(adding("a", "two")).then(world.settled);
+  const annotate = (pr) => pr.push({ "net/a.tf": `# Why.\n${dataResources({ a: "one" })}` });
+  const none = async () => undefined;
+  for (const [name, before, after, state] of [
+    ["unused", none, none, "merged"],
+    ["applied", tweak, (pr) => pr.comment("alice", "/approve"), "open"],
+    ["pushed", none, (pr) => annotate(pr).then(() => answer(pr, "verify", "/verify")), "open"],
+  ]) {
+    const repo = await merging(`follow-up-${name}`, { required: ["ci"] }, files);
+    const pr = await repo.planned(adding("a"));
+    await pr.comment("alice", "/approve follow-ups");
+    await before(pr);
+    expect(await answer(pr, "apply", "/apply")).toContain("Applied and verified");
+    await after(pr);
+    await repo.passCheck(await pr.head(), "ci").then(afterChores);
+    expect(await stateOf(pr), name).toBe(state);
+  }
 });
 
 test.for([

@@ -23,6 +23,15 @@ async function drifted(name: string, files = {}) {
   return { repo, issue, locks, inputs: () => world.cloud.inputs(name, "net") };
 }
 
+test("an apply can wait there for its approval", async () => {
+  const { issue, inputs } = await drifted("waits");
+  await answer(issue, "plan", "/plan");
+  await answer(issue, "notice", "/apply --when-ready");
+  await issue.comment("alice", "/approve");
+  await world.settled();
+  expect([inputs(), issue.held.state]).toEqual([{ vpc: "code" }, "closed"]);
+});
+
 test("a drift issue is planned, approved and applied in place, and then closes", async () => {
   const { repo, issue, locks, inputs } = await drifted("in-place");
   const tip = await repo.push({ "README.md": "News.\n" });

@@ -180,14 +180,32 @@ test("it outwaits another PR's lock, but not for a plan that was made under it",
   expect(await applies(second)).toEqual([verified]);
 });
 
-test("a stale plan is made again first, and nothing is applied if it differs", async () => {
-  const { repo, pr } = await waiting("stale");
-  await world.settled();
-  world.github.holdWebhooks("acme/stale push");
-  await repo.push(adding("a"));
+test("two that wait for one lock take turns", async () => {
+  const repo = await infra("turns");
+  const [first, ...others] = [
+    await repo.planned(adding("a")),
+    await repo.planned(adding("b")),
+    await repo.planned(adding("c")),
+  ];
+  for (const pr of others) await pr.comment("alice", "/approve");
+  await approveAndApply(first);
+  for (const pr of others) await answer(pr, "notice", "/apply --when-ready");
+  await first.merge();
+  const counts = [(await applies(others[0])).length, (await applies(others[1])).length];
+  expect(counts.toSorted((a, b) => a - b)).toEqual([0, 1]);
+  await others[counts.indexOf(1)].merge();
+  expect(await applies(others[counts.indexOf(0)])).toEqual([verified]);
+});
+
+test("a stale plan is made again first, and is not applied if it differs, though the approval would cover that", async () => {
+  const repo = await infra("stale", { ...config("approval: { follow_ups: true }\n"), ...adding("a", "old") });
   await repo.applyByHand("net");
-  await pr.comment("alice", "/approve");
-  expect((await look(pr)).notices.at(-1)).toContain("waits no more");
+  const pr = await repo.planned(adding("a"));
+  await answer(pr, "notice", "/apply --when-ready");
+  world.cloud.moveState("stale", "net", { a: "hand" });
+  world.wait(dayMs);
+  await pr.comment("alice", "/approve follow-ups");
+  expect((await pr.next("refusal")).body).toContain("no longer stands, because the plan for `net` has changed");
   expect(await applies(pr)).toEqual([]);
 });
 

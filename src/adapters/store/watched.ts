@@ -1,10 +1,10 @@
 import { sql } from "kysely";
 import type { PullRef } from "../../core/model/pull.ts";
 import { nowMs } from "./clock.ts";
-import { type PullColumns, repoName } from "./repos.ts";
+import { columnsOf, type PullColumns, repoName } from "./repos.ts";
 import type { Db } from "./schema.ts";
 
-/** `watchedMs` since it began to wait, and `idleMs` since a run last stored its record. */
+/** `watchedMs` since it began to wait, and `idleMs` since it was last looked at. */
 export type Watched = PullRef & { watchedMs: number; idleMs: number };
 
 /** Notes whether a PR waits for something of which no webhook may tell. */
@@ -13,6 +13,13 @@ export async function setWatched(tx: Db, { repo_id, pull }: PullColumns, isWatch
   const insert = tx.insertInto("notes").values({ name, value: "", updated_at: nowMs });
   if (isWatched) await insert.onConflict((conflict) => conflict.doNothing()).execute();
   else await tx.deleteFrom("notes").where("name", "=", name).execute();
+}
+
+/** A look that stores nothing, as where the App was removed, must not be repeated each minute. */
+export async function noteLook(tx: Db, ref: PullRef): Promise<void> {
+  const key = await columnsOf(tx, ref);
+  const pulls = tx.updateTable("pulls").set({ updated_at: nowMs });
+  await pulls.where((where) => where.and(key)).execute();
 }
 
 export async function watchedPulls(db: Db): Promise<Watched[]> {

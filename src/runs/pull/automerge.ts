@@ -1,5 +1,5 @@
 import { judgeApproval } from "../../core/approval/judge.ts";
-import type { Verdict } from "../../core/gates/gate.ts";
+import type { Blocker, Verdict } from "../../core/gates/gate.ts";
 import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
 import { appliedRoots, barToAutomerge, isForAutomerge } from "../../core/record/automerge.ts";
 import type { PullRecord } from "../../core/record/record.ts";
@@ -10,6 +10,12 @@ import { gateFacts } from "./facts.ts";
 
 /** `verdicts` are for the plan comment. `isDue`: nothing is in the way that leadline knows of. */
 type Review = { automerge: PullRecord["automerge"]; verdicts: Verdict[]; isDue: boolean };
+
+const laterPush: Blocker = {
+  state: "unmet",
+  reason: md`A push after the apply is approved only as a follow-up.`,
+  next: md`An approver can read it and comment ${"/approve"}.`,
+};
 
 /** Judges every gate again, as if all that the PR has applied were still to come. */
 export async function reviewAutomerge(job: Job, pr: PullContext, facts: PullFacts): Promise<Review> {
@@ -25,10 +31,11 @@ export async function reviewAutomerge(job: Job, pr: PullContext, facts: PullFact
     return { ...idle, verdicts: [{ state: "warning", note: md`${"automerge"} leaves it alone, because ${bar}` }] };
 
   const roots = appliedRoots(record);
-  // A push after the last apply may be covered as a follow-up too.
-  const exact = { ...facts.approval, rules: { ...facts.approval.rules, follow_ups: false } };
-  const approvals = roots.map((entry) => judgeApproval(entry, record, exact));
-  const blockers = blockersOf(judgeGates({ ...(await gateFacts(job, pr, facts, roots)), approvals }));
+  const approvals = roots.map((entry) => judgeApproval(entry, record, facts.approval));
+  // Steps, like policies, have judged the plan that was applied. A verification's plan runs none.
+  const config = { ...rules.config, steps: [] };
+  const blockers = blockersOf(judgeGates({ ...(await gateFacts(job, pr, facts, roots)), approvals, config }));
+  if (approvals.some(({ followUp }) => followUp)) blockers.push(laterPush);
   const when = blockers.length > 0 ? md`that is settled` : md`GitHub allows it`;
   return {
     automerge: { head, state: "waiting" },

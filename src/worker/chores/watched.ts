@@ -1,5 +1,5 @@
 import { addRun } from "../../adapters/store/runs.ts";
-import { watchedPulls } from "../../adapters/store/watched.ts";
+import { noteLook, watchedPulls } from "../../adapters/store/watched.ts";
 import { syncRun } from "../../core/record/run.ts";
 import type { Services } from "../../runs/job.ts";
 
@@ -13,6 +13,6 @@ export async function lookAtWaitingPulls({ store }: Pick<Services, "store">): Pr
   for (const { watchedMs, idleMs, ...ref } of await watchedPulls(store.db)) {
     // A time that lies ahead shows that the clock was set back.
     const isDue = idleMs < 0 || idleMs >= Math.min(watchedMs / 10, maxPauseMs);
-    if (isDue) await store.write((tx) => addRun(tx, syncRun(ref)));
+    if (isDue) await store.write((tx) => noteLook(tx, ref).then(() => addRun(tx, syncRun(ref))));
   }
 }

@@ -30,6 +30,7 @@ import { addRun, findRun, listRuns, updateRun } from "../../../src/adapters/stor
 import { putSecret, readSecret } from "../../../src/adapters/store/secrets.ts";
 import { claimMessages, dueMessages, settleMessage } from "../../../src/adapters/store/sending.ts";
 import { openStore, visitStore } from "../../../src/adapters/store/store.ts";
+import { noteLook, watchedPulls } from "../../../src/adapters/store/watched.ts";
 import { syncRun } from "../../../src/core/record/run.ts";
 import { heartbeat } from "../../../src/worker/health/heartbeat.ts";
 import { startPostgres } from "../../support/postgres.ts";
@@ -400,6 +401,20 @@ describe.each(["sqlite", "postgres"])("%s", (dialect) => {
     await expect(readSecret(store.db, randomBytes(32), place)).rejects.toThrow(/authenticate/);
     await store.db.updateTable("secrets").set({ pull: 2 }).execute();
     await expect(readSecret(store.db, sealing, { ...place, ref: two })).rejects.toThrow(/authenticate/);
+  });
+
+  test("a PR is watched from its first wait until its last ends", async () => {
+    const store = await newStore();
+    const merging = { ...record(one, "open"), automerge: { head: "abc", state: "waiting" } };
+    await later(store, 0);
+    await addAll(store, saveRecord, [merging, record(two, "open")]);
+    await later(store, 5000);
+    await addAll(store, saveRecord, [merging]);
+    await store.write((tx) => noteLook(tx, one));
+    const about = (ms) => expect.closeTo(ms, -3);
+    expect(await watchedPulls(store.db)).toEqual([{ ...one, watchedMs: about(5000), idleMs: about(0) }]);
+    await addAll(store, saveRecord, [{ ...merging, state: "merged" }]);
+    expect(await watchedPulls(store.db)).toEqual([]);
   });
 
   test("a PR's record and links are replaced whole, and its history only grows", async () => {
