@@ -108,7 +108,7 @@ describe.each(pages)("$path", (page) => {
 });
 
 test.each([
-  { paths: ["docs/configuration.md"], keys: repoKeys },
+  { paths: ["docs/configuration.md", "docs/steps.md"], keys: repoKeys },
   { paths: ["docs/credentials.md", "docs/aws.md"], keys: operatorKeys },
 ])("the tables in $paths hold every key of its file, and no other", ({ paths, keys }) => {
   const tables = pages
