@@ -4,7 +4,7 @@ import { poolsOf } from "../support/blue-green.ts";
 import { gcsBackend, owners } from "../support/hcl.ts";
 import { startWorld } from "../support/world.ts";
 
-const world = await startWorld();
+const world = await startWorld({ strict: true });
 afterAll(world.close);
 
 const main = (diskType, team) => ({
@@ -57,5 +57,4 @@ test("an apply that fails on a bad value, its fix and one more tweak take one ap
   expect(await statusOf(pr)).toBe("success: Applied and verified");
   const said = (await pr.comments()).filter(({ kind }) => !kind).map(({ body }) => body);
   expect(said).toEqual(["/approve follow-ups", "/apply", "/apply", "/apply"]);
-  console.log("TMP", failed.body, fixed.body, tweaked.body);
 }, 400_000);
