@@ -463,3 +463,15 @@ test("a moved workload that is not Ready fails the verification, until /verify f
     if (name.startsWith("web")) cluster.addPod("web", spec.nodeName, { name });
   expect(await drain("verify", "/verify")).toMatch(/Applied and verified[^]*1 moved workload is Ready/);
 });
+
+test("a stage replaces only its own pool, and leaves the other --replace approved", async () => {
+  const { repo, pr, answer } = await start({ from: ["blue", "green"], to: ["blue", "green", "red"] });
+  await pr.close();
+  const other = await repo.open({ by: "bob", files: { "README.md": "Both pools are broken.\n" } });
+  await answer(other, "plan", "/plan net --replace terraform_data.pool_blue --replace terraform_data.pool_green");
+  await other.comment("alice", "/approve");
+  const once = "Applied and verified `net`: 1 added, 0 changed, 1 destroyed";
+  expect(await answer(other, "apply", "/apply-pool green")).toContain(once);
+  expect(await answer(other, "apply", "/apply")).toContain(once);
+  expect(await statusOf(other)).toBe("success: Applied and verified");
+});

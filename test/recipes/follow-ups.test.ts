@@ -52,32 +52,32 @@ test.each([
   {
     why: "`carol` pushed",
     act: (it) => (dropWebhook(it), it.pr.push({ "net/x.tf": "" }, { by: "carol" })),
-    then: tweak,
+    pushed: tweak,
   },
   { why: "`docs/x.md`, which they do not own", act: ({ pr }) => pr.push({ ...tweak, "docs/x.md": "" }) },
   { why: "`ci.sh`, which no plan shows", act: ({ pr }) => pr.push({ ...tweak, "ci.sh": "" }) },
   { why: "`net/OWNERS`, which no plan shows", act: ({ pr }) => pr.push({ "net/OWNERS": "approvers: [bob]" }) },
-  { why: "ended after 24 hours", act: () => world.wait(24 * 3_600_000), then: tweak },
-  { why: "the links have changed", act: ({ pr }) => pr.edit({ body: "Companion: acme/jobs#1" }), then: tweak },
+  { why: "ended after 24 hours", act: () => world.wait(24 * 3_600_000), pushed: tweak },
+  { why: "the links have changed", act: ({ pr }) => pr.edit({ body: "Companion: acme/jobs#1" }), pushed: tweak },
   {
     why: "its comment was edited",
     act: (it) => it.pr.editComment("admin", it.commentId, "/approve follow-ups\n."),
-    then: tweak,
+    pushed: tweak,
   },
   {
     why: "Needs `/approve` from `alice` (`OWNERS`).\n",
     act: ({ pr }) => pr.comment("alice", "/approve cancel"),
-    then: tweak,
+    pushed: tweak,
   },
-  { why: "only plan ids", act: ({ repo }) => repo.push({ ".github/leadline.yml": null }), then: tweak },
+  { why: "only plan ids", act: ({ repo }) => repo.push({ ".github/leadline.yml": null }), pushed: tweak },
   {
     why: "someone edited the plan comment",
     act: async ({ pr }) => pr.editComment("admin", (await look(pr)).ours[0].id, "Harmless."),
   },
-])("a follow-up is refused: $why", async ({ why, act, then }) => {
+])("a follow-up is refused: $why", async ({ why, act, pushed }) => {
   const setting = await lent({ "docs/OWNERS": "options: { no_parent_owners: true }\napprovers: [dave]\n" });
   await act(setting);
-  if (then) await setting.pr.push(then);
+  if (pushed) await setting.pr.push(pushed);
   await answer(setting.pr, "plan", "/plan");
   expect(await answer(setting.pr, "refusal", "/apply")).toContain(why);
 });

@@ -4,7 +4,7 @@ import type { Fingerprint } from "../fingerprint/fingerprint.ts";
 import { fateOf } from "../fingerprint/wording.ts";
 import { approversOf } from "../owners/ownership.ts";
 import { isForPeople, isHcl } from "../paths/file-kinds.ts";
-import { type PullRecord, type RootRecord, shortId, shortSha } from "../record/record.ts";
+import { type PullRecord, type RootRecord, shortSha } from "../record/record.ts";
 import { onShow, postedPlans } from "../record/succession.ts";
 import { clip } from "../text/clip.ts";
 import { counted, empty, join, md, series, type Text } from "../text/text.ts";

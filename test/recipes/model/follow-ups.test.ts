@@ -86,7 +86,9 @@ async function play(acts, name, tally) {
     strangerTweaks: () => ((inputs.own = `v${step}`), spoil({ isLent: false }), push("carol")),
     replace: () => ((isReplacing = true), pr.comment("bob", "/plan net --replace terraform_data.kept")),
     reset: () => ((isReplacing = false), pr.comment("bob", "/plan net --reset")),
-    link: () => ((approvals = []), pr.edit({ body: (isLinked = !isLinked) ? `Depends-On: ${done.ref}` : "" })),
+    link: () => (
+      (approvals = []), (isLinked = !isLinked), pr.edit({ body: isLinked ? `Depends-On: ${done.ref}` : "" })
+    ),
     day: () => (spoil({ isLent: false }), world.wait(24 * 3_600_000)),
     withdraw: () => ((approvals = []), pr.comment("alice", "/approve cancel")),
     approve: () => approve("/approve", false),
@@ -143,5 +145,5 @@ test("whatever is applied was approved as shown, or says that it is a follow-up 
   const random = fc.sample(fc.tuple(round, round), { seed, numRuns: count, unbiased: true }).map((it) => it.flat());
   const games = [["replace", "approve", "lock", "apply", "unlock", "apply"], ["lend", "tweak", "apply"], ...random];
   for (const [index, acts] of games.entries()) await play(acts, `game-${index}`, tally);
-  expect([...tally].sort()).toEqual(["after a lock", "as shown", "follow-up", "refused", "replaced"]);
+  expect(tally).toEqual(new Set(["after a lock", "as shown", "follow-up", "refused", "replaced"]));
 });
