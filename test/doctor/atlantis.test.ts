@@ -100,3 +100,10 @@ workflows:
   const { roots } = await meaning({ ".github/leadline.yml": listing });
   expect(roots[0]).toMatchObject({ name: "the_app", steps: [{ blocks: true, run: expect.stringMatching(/exit 1$/) }] });
 });
+
+test("the printed file leaves a unit with a backend of its own to Terragrunt", async () => {
+  const files = { "atlantis.yaml": "version: 3\nprojects: [dir: app]", "app/terragrunt.hcl": "inputs = { a = 1 }" };
+  const found = await examineRepository({ tree: memoryTree({ ...tree, ...files }), name: undefined }, {});
+  const { roots } = await meaning({ ...files, ".github/leadline.yml": found.find((each) => each.listing).listing });
+  expect(roots[0]).toMatchObject({ name: "app", driver: "terragrunt" });
+});

@@ -15,7 +15,7 @@ export function asLeadlineFile(config: RepoConfig, discovery: Discovery): string
     const project = projectOf(root, config);
     // One that was found is found again.
     if (!project && root.varFiles.length === 0) return [];
-    return withoutEmpty({
+    const entry = withoutEmpty({
       dir: root.dir,
       name: root.name === root.dir ? undefined : asName(root.name),
       workspace: root.workspace === "default" ? undefined : root.workspace,
@@ -26,6 +26,8 @@ export function asLeadlineFile(config: RepoConfig, discovery: Discovery): string
       watch: project?.watch.flatMap((glob) => fromTop(root.dir, glob)),
       after: nearest(root.after, afterOf).map(asName),
     });
+    // So is a unit, and to list one that has a backend of its own would run it without Terragrunt.
+    return root.driver && Object.keys(entry).length === 1 ? [] : entry;
   });
   const steps = config.steps.map(({ name, run, when, blocks, roots: names, files }) =>
     withoutEmpty({
@@ -44,6 +46,7 @@ export function asLeadlineFile(config: RepoConfig, discovery: Discovery): string
     roots: refused.map(asName),
   };
   const file = withoutEmpty({ roots, ignore: config.ignore, steps: refused.length > 0 ? [...steps, guard] : steps });
+  if (Object.keys(file).length === 0) return "roots: []\n";
   return stringify(file, { lineWidth: 0, aliasDuplicateObjects: false });
 }
 

@@ -134,7 +134,8 @@ test.each([
 });
 
 test("notes what carries over, what has no effect and what is refused", async () => {
-  const yaml = "version: 3\nautomerge: true\nprojects: [{dir: a, workspace: prod}, {dir: b, workflow: theirs}]";
+  const yaml =
+    "version: 3\nautomerge: true\nparallel_apply: false\nprojects: [{dir: a, workspace: prod}, {dir: b, workflow: theirs}]";
   const { atlantis } = await readRepoConfig(memoryTree({ "atlantis.yaml": yaml }));
   const plain = (texts) => texts.map((text) => text.plain);
   expect(plain(atlantis.carried)).toEqual(["Planned as roots: 1 project.", "Workspaces: 1 project."]);

@@ -20,7 +20,9 @@ export function notesOn(
 
   const holders = [atlantis, ...atlantis.projects, ...Object.values(atlantis.workflows)];
   const keys = new Set(
-    holders.flatMap((holder) => Object.entries(holder).flatMap(([key, value]) => (value ? [key] : []))),
+    holders.flatMap((holder) =>
+      Object.entries(holder).flatMap(([key, value]) => (value && value !== "false" ? [key] : [])),
+    ),
   );
   const dropped = Object.entries(instead).flatMap(([key, why]) =>
     keys.has(key) ? [md`${key} has no effect: ${why}.`] : [],
