@@ -49,8 +49,13 @@ test("whatever passes is a variable", () => {
 
 test("only what Terragrunt adds to the environment is kept", () => {
   const given = { PATH: "/bin", AWS_ACCESS_KEY_ID: "same", AWS_SESSION_TOKEN: "own" };
-  const added = { "TF_VAR_a-b": "1", AWS_SESSION_TOKEN: "role" };
+  const added = { "TF_VAR_a-b": "1" };
   expect(vetEnvironment(given, { ...given, ...added, PWD: "/", TF_PLUGIN_CACHE_DIR: "/c" })).toEqual(added);
+});
+
+test("a role's token stays with the keys that it was given for", () => {
+  const handed = { AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "secret", AWS_SESSION_TOKEN: "role" };
+  expect(vetEnvironment({ ...handed, AWS_SESSION_TOKEN: "own" }, handed)).toEqual(handed);
 });
 
 test.each(["TF_CLI_ARGS_plan", "TF_WORKSPACE", "TF_DATA_DIR", "TF_ENCRYPTION", "https_proxy", "LD_PRELOAD", "PATH"])(

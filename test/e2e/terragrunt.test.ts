@@ -64,14 +64,15 @@ const live = {
       contents  = "provider \\"google\\" { project = \\"live\\" }"
     }
     dependency "network" { config_path = "../network" }
-    inputs = { network = dependency.network.outputs.name, has_proxy = local.env.proxy != null }`,
+    inputs = { network = dependency.network.outputs.name, has-proxy = local.env.proxy != null }`,
   ),
   "modules/pool/main.tf": `
     variable "region" {}
     variable "network" {}
-    variable "has_proxy" { type = bool }
+    # A shell would drop this one on its way to tofu.
+    variable "has-proxy" { default = false }
     resource "google_container_node_pool" "proxied" {
-      count      = var.has_proxy ? 1 : 0
+      count      = var.has-proxy ? 1 : 0
       location   = var.region
       cluster    = "ci"
       name       = "proxied"

@@ -71,3 +71,17 @@ test("a preview that stays one is never green, and no command applies it", async
   expect(cloud.inputs("stays", "app")).toEqual({});
   expect(await statusOf(pr)).toBe("pending: The plan for app uses mock outputs, which are never applied.");
 });
+
+test("a preview without changes takes the place of an approved plan, and stays shown beside later plans", async () => {
+  const { base, net } = chain("later", []);
+  const app = (extra) => dataRoot("app", {}, { bucket: "later", extra });
+  const { pr } = await openApproved(await world.repo("acme/later", base), {
+    ...net,
+    ...app('output "a" { value = 1 }'),
+  });
+  await pr.push(app('variable "a" { default = "mock" }'));
+  expect((await pr.next("plan")).body).toContain("This is a preview");
+  expect((await pr.say("bob", "/plan net")).body).toContain("This is a preview");
+  expect((await pr.say("bob", "/apply")).body).toContain("uses mock outputs");
+  expect(await statusOf(pr)).toMatch(/^pending/);
+});

@@ -42,7 +42,7 @@ export async function openBareTofu(googleUrl, folder, mirror = googleMirror) {
     /** Gives what it printed, and throws if it failed. */
     run: async (cwd, ...args) => (await execa(program, args, { cwd, env, extendEnv: false, stdin: "ignore" })).stdout,
     /** The same for Terragrunt, which calls this tofu. */
-    async terragrunt(cwd, ...args) {
+    terragrunt: async (cwd, ...args) => {
       const options = { cwd, env: { ...env, TG_TF_PATH: program, TG_NON_INTERACTIVE: "true" }, extendEnv: false };
       return (await execa(await findProgram("terragrunt"), args, { ...options, stdin: "ignore" })).stdout;
     },

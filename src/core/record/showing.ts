@@ -55,7 +55,8 @@ export function showPlans({ record, shown: last }: Shown, showing: Showing): Sho
 
 function isNews(entry: RootRecord, report: RootReport, before: RootReport | undefined): boolean {
   const { plan, shown, applied } = entry;
-  if (report.state !== "planned" || before?.state !== "planned")
+  // A preview has no id.
+  if (report.state !== "planned" || before?.state !== "planned" || !report.planId || !before.planId)
     return JSON.stringify(report) !== JSON.stringify(before);
   const isNewlyStranded = strandedIn(report)?.some((digest) => !shown.at(-1)?.stranded?.includes(digest)) ?? false;
   if (plan?.hasChanges && !plan.lockedBy) return !onShow(entry) || isNewlyStranded;
@@ -69,7 +70,8 @@ function strandedIn(report: RootReport): string[] | undefined {
 function carriedOver(entry: RootRecord, before: RootReport | undefined, head: string): RootReport {
   const { name } = entry.root;
   const isCurrent = entry.lastPlanTry?.head === head;
-  if (isCurrent && before && (before.state !== "planned" || showsPlanOf(before, entry))) return before;
+  if (isCurrent && before && (before.state !== "planned" || !before.planId || showsPlanOf(before, entry)))
+    return before;
   const state = isCurrent ? md`Planned again after its apply.` : md`Not planned at this commit.`;
   return { name, state: "skipped", reason: md`${state} Comment ${`/plan ${name}`} to see its plan.` };
 }

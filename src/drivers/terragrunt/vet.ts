@@ -10,13 +10,27 @@ export type Arguments = Pick<HandOver, "variableArgs" | "backendConfig" | "paral
 
 /** These change only how tofu talks, waits or names its plan file, which is leadline's business. */
 const idleFlags = new Set([
-  ...["input", "no-color", "compact-warnings", "concise", "consolidate-warnings", "consolidate-errors", "json"],
-  ...["lock", "lock-timeout", "lockfile", "reconfigure", "detailed-exitcode", "auto-approve", "out"],
+  "input",
+  "no-color",
+  "compact-warnings",
+  "concise",
+  "consolidate-warnings",
+  "consolidate-errors",
+  "json",
+  "lock",
+  "lock-timeout",
+  "lockfile",
+  "reconfigure",
+  "detailed-exitcode",
+  "auto-approve",
+  "out",
 ]);
 const flagsWithValue = new Set(["var", "var-file", "backend-config", "parallelism", "lock-timeout", "lockfile", "out"]);
 
 /** The shell's own, Terragrunt's notes to its hooks, and the same kind of settings. */
 const idleVariables = /^(_|SHLVL|(OLD)?PWD|TRACEPARENT|TG_\w+|TF_(INPUT|IN_AUTOMATION|LOG\w*|PLUGIN_CACHE_\w+))$/;
+
+const awsKeys = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"];
 
 export function vetArguments(command: Command, args: readonly string[]): Arguments {
   const found: Arguments = { variableArgs: [], backendConfig: [] };
@@ -39,7 +53,7 @@ export function vetEnvironment(given: Record<string, string>, handed: Record<str
   const added = Object.entries(handed).filter(([name, value]) => given[name] !== value && !idleVariables.test(name));
   for (const [name] of added) {
     // With `iam_role` under an `aws` binding only the session's token changes, and it lasts until the apply.
-    if (name === "AWS_ACCESS_KEY_ID" || name === "AWS_SECRET_ACCESS_KEY") {
+    if (awsKeys.includes(name)) {
       throw new UserError(md`Terragrunt gives tofu AWS keys of its own, which the apply could not renew.`, {
         next: md`Ask the operator for a binding of type ${"aws"}, with each ${"iam_role"} under its ${"roles"}.`,
       });
@@ -50,7 +64,12 @@ export function vetEnvironment(given: Record<string, string>, handed: Record<str
       });
     }
   }
-  return Object.fromEntries(added);
+  // Beside the keys that `expose_token` gives a later step, that token would be ignored, and with it the role.
+  const hasRole = added.some(([name]) => name === "AWS_SESSION_TOKEN");
+  return Object.fromEntries([
+    ...added,
+    ...Object.entries(handed).filter(([name]) => hasRole && awsKeys.includes(name)),
+  ]);
 }
 
 function refusal(command: Command, flag: string | undefined): UserError {

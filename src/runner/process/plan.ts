@@ -125,7 +125,10 @@ async function makePlan(
 ): Promise<Pick<PlanBundle, "planFile" | "json" | "written" | "removed"> & Pick<Ready, "warnings">> {
   const { sandbox, target } = session;
   const plain = await workingStep(session, initResult, "plan");
-  const step = { ...plain, wrapper: sharingWrapper(shared, plain.grant.variables) };
+  const step = {
+    ...plain,
+    wrapper: sharingWrapper(shared, { ...target.root.env, ...plain.grant.variables, ...session.handedEnv }),
+  };
   const identity = await sandbox.call("identify", join(rootFolder(session), ".terraform"));
   const before = await sandbox.call("list", places.files);
   const locked = parseLockFile(initResult.lockFile);
