@@ -30,7 +30,7 @@ const round = fc.tuple(
   move(["plan"], ["bob", ...people]),
   fc.array(move([...disturbances, "wait", "wait", "wait", "wait"]), { maxLength: 2 }),
   move(["approve"], ["alice", "carol", ...people]),
-  fc.array(move(disturbances), { maxLength: 2 }),
+  fc.array(fc.oneof(move(disturbances), move(["plan"])), { maxLength: 2 }),
   fc.tuple(move(["apply"]), fault).map(([apply, mishap]) => ({ ...apply, fault: mishap })),
 );
 
