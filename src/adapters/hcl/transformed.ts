@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { transformedKey } from "../../core/roots/hcl-file.ts";
+import { transformedKey, unlistedKey } from "../../core/roots/hcl-file.ts";
 
 /** `"serviceAccount:${…}"` still stands for what is in it. */
 const plainTemplate = /"(?:[a-zA-Z]+:)?\$\{([\w.[\]"-]+)\}"/g;
@@ -25,5 +25,13 @@ export function transformedReferences(top: Node, text: string): string[] {
       return transformedKey(words[0] ?? "", steps.join("."));
     });
   });
-  return [...new Set(found)];
+  const unlisted = top.descendantsOfType("block").flatMap(({ namedChildren }) => {
+    const [type, label = ""] = namedChildren
+      .filter((node) => node.type !== "comment")
+      .slice(0, 2)
+      .map(textOf);
+    if (type === "provisioner") return unlistedKey(type);
+    return type === "dynamic" ? unlistedKey(type, label.replaceAll('"', "")) : [];
+  });
+  return [...new Set([...found, ...unlisted])];
 }

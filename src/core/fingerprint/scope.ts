@@ -4,6 +4,7 @@ import { type Mask, maskAddress, maskerFor, maskValue } from "../plan/mask.ts";
 import { type Change, configAddress, type Plan, writes } from "../plan/plan.ts";
 import { type SourceFinder, sourceFinder } from "../plan/references.ts";
 import { at, entriesAt, isObject, type Json, listAt, type Path, textAt } from "../plan/value.ts";
+import { anyTransformed, unlistedKey } from "../roots/hcl-file.ts";
 import { clip } from "../text/clip.ts";
 import { strings, textSchema } from "../text/schema.ts";
 import { md, type Text } from "../text/text.ts";
@@ -65,7 +66,8 @@ export function scopeOf(plan: Plan, hash: Hash, { turned, halfMade, earlier, ...
       const scope = {
         provider: textAt(block, "provider_config_key"),
         sensitive: sensitiveIn(change, mask),
-        origins: block === undefined ? {} : originsIn(change, block, sourceOf, { hash, mask }),
+        origins:
+          block === undefined ? {} : originsIn(change, block, sourceOf, { hash, mask, transformed: plan.transformed }),
         turns: turns.get(key)?.length ?? 0,
         isHalfMade: change.reason === "replace_because_tainted" && halfMade.includes(key),
       };
@@ -91,6 +93,9 @@ function barOf(plan: Plan, blocks: ReadonlyMap<string, Json>, mask: Mask): Text 
     if (listAt(block, "provisioners").length > 0) return md`${name} has a provisioner.`;
     if (at(block, "mode") === "data" && at(block, "type") === "external") return md`${name} runs an external program.`;
   }
+  if (plan.transformed?.has(unlistedKey("provisioner"))) return md`The root has a provisioner.`;
+  if (plan.transformed?.has(anyTransformed))
+    return md`The root has a file that leadline cannot search for provisioners.`;
   if (plan.invocations.length > 0) return md`The plan invokes an action.`;
   for (const [name, provider] of entriesAt(plan.configuration, "provider_config")) {
     const isTold = (reference: string): boolean => reference.startsWith("var.") && !at(provider, "module_address");
@@ -122,14 +127,15 @@ function originsIn(
   change: Change,
   block: Json,
   sourceOf: SourceFinder,
-  { hash, mask }: { hash: Hash; mask: Mask },
+  { hash, mask, transformed }: { hash: Hash; mask: Mask } & Pick<Plan, "transformed">,
 ): ChangeScope["origins"] {
   const origins = unknownPaths(change.afterUnknown).flatMap((path): [string, string][] => {
     const spelled = path.map(spell).join("");
     const old = change.action === "update" ? at(change.before, ...path) : undefined;
-    // Blocks that were known can have become unknown through a `dynamic` block, which no plan lists.
+    // Blocks that were known can have become unknown through a downloaded module's `dynamic` block.
     if (mask(spelled) !== spelled || (Array.isArray(old) && old.every(isObject))) return [];
-    if (!mayBeWritten(at(block, "expressions"), change.after, path)) return [[spelled, byProvider]];
+    const isDynamic = path.some((step) => transformed?.has(unlistedKey("dynamic", `${step}`)));
+    if (!isDynamic && !mayBeWritten(at(block, "expressions"), change.after, path)) return [[spelled, byProvider]];
     const { change: source, attribute = "", isWhole } = sourceOf(change, path) ?? {};
     const isPlain = isWhole && source?.mode === "managed" && naming.test(attribute);
     return isPlain ? [[spelled, `${hash(source.address)}.${attribute}`]] : [];

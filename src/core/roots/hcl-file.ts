@@ -35,7 +35,7 @@ export type HclFile = {
   listings: Template[];
   /** Strings that may be paths, such as the words of a provisioner's command. */
   mentions: Template[];
-  /** The references that an argument computes with rather than passes on, such as `role=var.name`. */
+  /** The references that an argument computes with rather than passes on, such as `role=var.name`, and its `unlistedKey`s. */
   transformed: string[];
   /** Of a lock file: versions by provider address. */
   providers: Record<string, string>;
@@ -51,6 +51,11 @@ export const anyTransformed = "*";
 export function emptyHclFile(flaw?: Flaw): HclFile {
   const lists = { requiredVersions: [], calls: [], locals: [], reads: [], listings: [], mentions: [] };
   return { ...lists, hasResources: false, providers: {}, settings: {}, transformed: [anyTransformed], flaw };
+}
+
+/** Stands for a block that a plan may leave out of its configuration: a `dynamic` one, or a `removed` one's provisioner. */
+export function unlistedKey(type: "dynamic" | "provisioner", label = ""): string {
+  return `${type} ${label}`;
 }
 
 /** An entry of `HclFile.transformed`. The name is cut, since it is repeated for each reference. */

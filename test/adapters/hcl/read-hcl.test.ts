@@ -103,3 +103,11 @@ test.each([
 ])("any reference in $path may be computed with, since its expressions are not read", async ({ path, text }) => {
   expect((await read(text, path)).transformed).toEqual(["*"]);
 });
+
+test.each([
+  ['removed {\n  provisioner "local-exec" {}\n}\n', "provisioner "],
+  ['resource "a" "b" {\n  dynamic "rule" {}\n}\n', "dynamic rule"],
+  ['resource "a" "b" {\n  dynamic /* c */ rule {}\n}\n', "dynamic rule"],
+])("a block that no plan lists is noted: %s", async (text, want) => {
+  expect((await read(text)).transformed).toEqual([want]);
+});

@@ -105,6 +105,7 @@ const asVariable = (value) => ({
 });
 const viaLocal = runningAs("local.account");
 const secret = (value) => only(create(pool, { description: value }, { after_sensitive: { description: true } }));
+const unset = only(create(pool, {}, { after_unknown: { node_config: true } }));
 const output = { rest: { output_changes: { o: { actions: ["create"], before: null, after: 1 } } } };
 
 test.each([
@@ -173,6 +174,9 @@ test.each([
     why: "goes through another provider",
     later: { ...small, blocks: { [pool]: { provider_config_key: "google.live" } } },
   },
+  { why: "The root has a provisioner", later: { ...small, transformed: ["provisioner "] } },
+  { why: "cannot search for provisioners", later: { ...small, transformed: ["*"] } },
+  { why: "may differ in `node_config`", approved: unset, later: { ...unset, transformed: ["dynamic node_config"] } },
   { why: "The state is kept elsewhere", later: { ...small, facts: { stateLocation: "gs://other" } } },
   { why: "Output `o`", later: { ...small, ...output } },
   {
