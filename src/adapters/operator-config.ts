@@ -2,7 +2,6 @@ import { access, constants, readFile, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Environment } from "../core/config/environment.ts";
 import { checkPosts, checkVariables } from "../core/egress/operator-checks.ts";
-import { checkOutboundProxy } from "../core/egress/outbound.ts";
 import { type OperatorConfig, operatorSchemaFor } from "../core/config/operator.ts";
 import { parseYamlFile } from "../core/config/yaml.ts";
 import { md, prose } from "../core/text/text.ts";
@@ -12,7 +11,6 @@ import type { Cloud } from "../ports/cloud.ts";
 /** Reads the file that LEADLINE_CONFIG names, if any. Paths in it are relative to it, and come back absolute. */
 export async function loadOperatorConfig(env: Environment, clouds: readonly Cloud[]): Promise<OperatorConfig> {
   for (const cloud of clouds) cloud.checkEnvironment(env);
-  checkOutboundProxy(env);
   const schema = operatorSchemaFor(clouds);
   const file = env.LEADLINE_CONFIG;
   if (!file) return schema.parse({});

@@ -1,18 +1,24 @@
 import type { AgentOptions } from "node:https";
 import type { Environment } from "../core/config/environment.ts";
 import { parseEndpoint } from "../core/config/hosts.ts";
-import { isBypassed, outboundProxy } from "../core/egress/outbound.ts";
-import { md } from "../core/text/text.ts";
-import { UserError } from "../core/text/user-error.ts";
+import type { Diagnosis } from "../core/diagnosis/diagnosis.ts";
+import { isBypassed, judgeOutboundProxy, type OutboundProxy, outboundProxy } from "../core/egress/outbound.ts";
 import { http } from "./proxy/http.ts";
+
+const canNodeUseIt = "setGlobalProxyFromEnv" in http;
+
+export function usableProxy(env: Environment): OutboundProxy | undefined {
+  return canNodeUseIt ? outboundProxy(env) : undefined;
+}
+
+export function examineOutboundProxy(env: Environment): Diagnosis | undefined {
+  return judgeOutboundProxy(env, canNodeUseIt);
+}
 
 /** Sends git, and this thread's `fetch` and libraries, through HTTPS_PROXY. Plain HTTP stays direct. */
 export function useOutboundProxy(env: Environment = process.env): void {
-  const proxy = outboundProxy(env);
+  const proxy = usableProxy(env);
   if (!proxy) return;
-  if (!http.setGlobalProxyFromEnv) {
-    throw new UserError(md`${"HTTPS_PROXY"} needs Node 24.14 or later.`, { next: md`Upgrade Node.` });
-  }
   // git and the libraries read these themselves, each in its own way. They all agree on this spelling.
   const url = proxy.bypass.includes("*") ? "" : proxy.url.href;
   const bypass = proxy.bypass.flatMap((entry) =>
@@ -29,6 +35,6 @@ export function useOutboundProxy(env: Environment = process.env): void {
 
 /** For an HTTPS agent of one's own, which Node would not send through the proxy. */
 export function proxyOptionsFor(env: Environment, url: URL): AgentOptions {
-  const [proxy, endpoint] = [outboundProxy(env), parseEndpoint(url.host, 443)];
+  const [proxy, endpoint] = [usableProxy(env), parseEndpoint(url.host, 443)];
   return proxy && endpoint && !isBypassed(proxy, endpoint) ? { proxyEnv: { HTTPS_PROXY: proxy.url.href } } : {};
 }

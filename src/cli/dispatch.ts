@@ -55,7 +55,6 @@ async function runSubcommand([name, ...args]: string[]): Promise<ExitCode> {
     const next = guess ? md`Did you mean ${guess}?` : md`${"leadline --help"} lists the commands.`;
     throw new UserError(md`There is no command ${name}.`, { next });
   }
-  if (process.env.https_proxy || process.env.HTTPS_PROXY) (await import("../adapters/outbound.ts")).useOutboundProxy();
   const subcommand = await entry.load();
   const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   return flags.some(isHelpFlag) ? print(subcommand.help) : subcommand.run(args);

@@ -6,7 +6,7 @@ import type { Logger } from "pino";
 import { configuredForge, forges } from "../forges/index.ts";
 import type { ConfiguredForge } from "../ports/forge-plugin.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
-import { useOutboundProxy } from "../adapters/outbound.ts";
+import { examineOutboundProxy, useOutboundProxy } from "../adapters/outbound.ts";
 import { claimServerDir } from "../adapters/store/server-dir.ts";
 import { loadKeys, weakKey } from "../adapters/store/keys.ts";
 import { openStore } from "../adapters/store/store.ts";
@@ -43,6 +43,9 @@ export async function run(args: string[]): Promise<ExitCode> {
   let env = loadEnvironment(process.env);
   useOutboundProxy(env);
   const log = openLog(env);
+  const proxy = examineOutboundProxy(env);
+  if (proxy?.fix) log.warn(`${proxy.text.plain} ${proxy.fix.plain}`);
+  else if (proxy) log.info(proxy.text.plain);
   const signals = listenForSignals();
 
   if (!configuredForge(env)) {

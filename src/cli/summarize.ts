@@ -37,6 +37,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   const isJson = wantsJson(values.format);
   const plan = await readPlan(positionals[0]);
 
+  if (process.env.https_proxy || process.env.HTTPS_PROXY) (await import("../adapters/outbound.ts")).useOutboundProxy();
   const bound = planReaders.map((cloud) => {
     const isLive = values.live || cloud.variables.credentials.some((name) => process.env[name]);
     return { ...cloud, readAs: isLive ? cloud.ownAccess(process.env) : undefined };

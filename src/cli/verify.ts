@@ -1,3 +1,4 @@
+import { useOutboundProxy } from "../adapters/outbound.ts";
 import { clouds } from "../clouds/index.ts";
 import { expectationOf, standingExpectation } from "../core/checks/expectation.ts";
 import { judgeVerification } from "../core/checks/judge.ts";
@@ -38,6 +39,7 @@ export async function run(args: string[]): Promise<ExitCode> {
   const plan = await readPlan(positionals[0]);
   const expectation = hasChanges(plan) ? expectationOf(clouds, plan) : standingExpectation(clouds, plan);
 
+  useOutboundProxy();
   const bound = clouds.map((cloud) => ({ ...cloud, readAs: cloud.ownAccess(process.env) }));
   const needed = bound.filter(({ id, verifier }) => verifier.needsReading(expectation.clouds[id]));
   // Asked first, so that missing credentials are bad usage and not a list of checks that could not be made.

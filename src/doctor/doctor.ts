@@ -1,5 +1,6 @@
 import { isDriftChecked } from "../core/report/drift.ts";
 import { loadOperatorConfig } from "../adapters/operator-config.ts";
+import { examineOutboundProxy } from "../adapters/outbound.ts";
 import { readRepoConfig } from "../adapters/repo-files/config.ts";
 import type { StoreLocation } from "../adapters/store/store.ts";
 import type { Environment } from "../core/config/environment.ts";
@@ -58,7 +59,8 @@ async function examineInstallation(
   { env, clouds, location, memoryMb = Infinity, github, faults }: Examination,
   examined: Examined | undefined,
 ): Promise<{ found: Diagnosis[]; installation: Installation }> {
-  const found = [...faults];
+  const proxy = examineOutboundProxy(env);
+  const found = [...faults, ...(proxy ? [proxy] : [])];
   const note = (error: unknown): undefined => void found.push(failedBy("settings", error, md`Try again.`));
   const operator = await loadOperatorConfig(env, clouds).catch(note);
   if (operator && env.LEADLINE_CONFIG) found.push(ok("settings", md`${env.LEADLINE_CONFIG} is valid.`));

@@ -91,3 +91,11 @@ test("a long line is broken between words, and never inside code", () => {
     "  then try it again.",
   ]);
 });
+
+test("on a Node that cannot use it, HTTPS_PROXY is a warning", () => {
+  const NODE_OPTIONS = "--import=data:text/javascript,delete(process.getBuiltinModule('http').setGlobalProxyFromEnv)";
+  const env = { HTTPS_PROXY: "http://127.0.0.1:1", NODE_OPTIONS };
+  const { status, stdout } = doctor({ OWNERS: "approvers: [alice]", "main.tf": backend }, [], env);
+  expect(stdout).toMatch(/warning +proxy +`HTTPS_PROXY` needs Node 24.14/);
+  expect(status).toBe(0);
+});

@@ -6,9 +6,10 @@ import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { dialable } from "../../core/egress/addresses.ts";
 import { defaultPort, type Headers, type Origin, type Refusal } from "../../core/egress/call.ts";
-import { isBypassed, type OutboundProxy, outboundProxy } from "../../core/egress/outbound.ts";
+import { isBypassed, type OutboundProxy } from "../../core/egress/outbound.ts";
 import type { Environment } from "../../core/config/environment.ts";
 import { authorityOf, type Endpoint, isAddress } from "../../core/config/hosts.ts";
+import { usableProxy } from "../outbound.ts";
 import { http } from "./http.ts";
 
 export type Outgoing = {
@@ -46,7 +47,7 @@ const routingHeaders = /^(proxy-.*|forwarded|x-forwarded-.*|x-(original|rewrite)
 const connectTimeoutMs = 15_000;
 
 export function createUpstream(env: Environment): Upstream {
-  const outbound = outboundProxy(env);
+  const outbound = usableProxy(env);
   const proxyFor = (endpoint: Endpoint) => (outbound && !isBypassed(outbound, endpoint) ? outbound : undefined);
   // Only with a timeout does Node drop an idle connection before its server does. A state write is not tried twice.
   const reuse = { keepAlive: true, timeout: 30_000 };

@@ -1,8 +1,8 @@
 import ipaddr from "ipaddr.js";
 import type { Environment } from "../config/environment.ts";
 import { type Endpoint, isAddress, parseEndpoint } from "../config/hosts.ts";
+import { type Diagnosis, ok, warning } from "../diagnosis/diagnosis.ts";
 import { md } from "../text/text.ts";
-import { UserError } from "../text/user-error.ts";
 
 /** The proxy through which the server's own HTTPS leaves. `url` may hold a password, and `login` is `USER:PASSWORD`. */
 export type OutboundProxy = { url: URL; login?: string; bypass: string[] };
@@ -22,16 +22,25 @@ export function outboundProxy(env: Environment): OutboundProxy | undefined {
   }
 }
 
-/** Throws rather than let calls leave past a proxy that was asked for. The value is a secret, and is not shown. */
-export function checkOutboundProxy(env: Environment): void {
-  if (!writtenProxy(env) || outboundProxy(env)) return;
-  throw new UserError(md`${"HTTPS_PROXY"} is not the address of an HTTP or HTTPS proxy.`, {
-    next: md`Write it as ${"http://USER:PASSWORD@HOST:PORT"}, with any special character of the password percent-encoded.`,
-  });
+/** Undefined if no proxy is asked for. The value is a secret, and is not shown. */
+export function judgeOutboundProxy(env: Environment, canNodeUseIt: boolean): Diagnosis | undefined {
+  if (!writtenProxy(env)) return undefined;
+  const direct = md`So GitHub's API, clusters, downloads and a sandbox's hosts are called directly.`;
+  if (!outboundProxy(env)) {
+    const fix = md`Write it as ${"http://USER:PASSWORD@HOST:PORT"}, with any special character of the password percent-encoded.`;
+    return warning("proxy", md`${"HTTPS_PROXY"} is not the address of an HTTP or HTTPS proxy. ${direct}`, fix);
+  }
+  if (!canNodeUseIt) return warning("proxy", md`${"HTTPS_PROXY"} needs Node 24.14. ${direct}`, md`Upgrade Node.`);
+  return ok(
+    "proxy",
+    md`HTTPS leaves through ${"HTTPS_PROXY"}, also to private hosts, unless ${"NO_PROXY"} lists them.`,
+  );
 }
 
 /** An entry of NO_PROXY is `*`, a range of addresses, or a host with all names below it, with or without a port. */
 export function isBypassed({ bypass }: OutboundProxy, { host, port }: Endpoint): boolean {
+  // The proxy would take it for its own machine.
+  if (isAddress(host) && ipaddr.process(host).range() === "loopback") return true;
   return bypass.some((entry) => {
     if (ipaddr.isValidCIDR(entry)) return isAddress(host) && isInRange(host, entry);
     const rule = parseEndpoint(ipaddr.IPv6.isValid(entry) ? `[${entry}]` : entry, port);
@@ -42,7 +51,9 @@ export function isBypassed({ bypass }: OutboundProxy, { host, port }: Endpoint):
 /** The proxy's password in each form that leaves the server. */
 export function outboundSecrets(env: Environment): string[] {
   const { url, login } = outboundProxy(env) ?? {};
-  if (!url || !login) return [];
+  // git still gets one that leadline cannot use, and may quote it.
+  if (!url) return /^(?:\w+:\/\/)?(.+)@/.exec(writtenProxy(env) ?? "")?.slice(1) ?? [];
+  if (!login) return [];
   // A token may stand alone, in the user's place.
   const secret = url.password || url.username;
   return [secret, decodeURIComponent(secret), Buffer.from(login).toString("base64")];

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { operatorSchema } from "../../../src/clouds/index.ts";
 import { parseEndpoint } from "../../../src/core/config/hosts.ts";
 import { secretsOf } from "../../../src/core/egress/grant.ts";
-import { checkOutboundProxy, isBypassed, outboundProxy } from "../../../src/core/egress/outbound.ts";
+import { isBypassed, judgeOutboundProxy, outboundProxy } from "../../../src/core/egress/outbound.ts";
 
 test.each([
   [{ HTTPS_PROXY: "proxy.test:3128" }, "http://proxy.test:3128/"],
@@ -10,7 +10,7 @@ test.each([
   [{ HTTPS_PROXY: "", HTTP_PROXY: "http://a.test" }, undefined],
 ])("%o names the proxy %s", (env, want) => {
   expect(outboundProxy(env)?.url.href).toBe(want);
-  expect(() => checkOutboundProxy(env)).not.toThrow();
+  expect(judgeOutboundProxy(env, true)?.state).toBe(want && "ok");
 });
 
 test.each([
@@ -18,10 +18,10 @@ test.each([
   "http://me:canary%@a.test",
   "http://me:12/canary@a.test",
   "http://me:canary#@a.test",
-])("%s is refused, and not repeated", (HTTPS_PROXY) => {
-  expect(() => checkOutboundProxy({ HTTPS_PROXY })).toThrow(
-    /^(?!.*canary).*is not the address of an HTTP or HTTPS proxy/,
-  );
+])("%s is warned of, not repeated, and masked", (HTTPS_PROXY) => {
+  const { state, text } = judgeOutboundProxy({ HTTPS_PROXY }, true);
+  expect(`${state} ${text.plain}`).toMatch(/^warning (?!.*canary).*is not the address of an HTTP or HTTPS proxy/);
+  expect(secretsOf(operatorSchema.parse({}), { HTTPS_PROXY }, [])).toEqual([expect.stringMatching(/^me:.*canary/)]);
 });
 
 test.each([
@@ -38,6 +38,8 @@ test.each([
   ["10.0.0.0/8", "[fd00::2]", false],
   ["fd00::2", "[fd00::2]", true],
   [",", "a.test", false],
+  ["", "127.0.0.1:8443", true],
+  ["", "[::1]", true],
 ])("NO_PROXY=%s covers %s: %s", (NO_PROXY, host, want) => {
   expect(isBypassed(outboundProxy({ HTTPS_PROXY: "p.test", NO_PROXY }), parseEndpoint(host, 443))).toBe(want);
 });
