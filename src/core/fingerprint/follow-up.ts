@@ -43,6 +43,7 @@ function rootObjections({ fingerprint, scope: then }: ScopedPlan, later: ScopedP
     then.moduleSources === now.moduleSources ? undefined : md`A module, or its source, has changed.`,
     then.providerSettings === now.providerSettings ? undefined : md`A provider's settings have changed.`,
     then.stateLocation === now.stateLocation ? undefined : md`The state is kept elsewhere.`,
+    then.engine === now.engine ? undefined : md`The engine, or its version, has changed.`,
   ].filter((objection) => objection !== undefined);
 }
 

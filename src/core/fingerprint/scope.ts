@@ -37,6 +37,7 @@ export const scopeSchema = z.object({
   providerSettings: z.string(),
   moduleSources: z.string(),
   stateLocation: z.string().optional(),
+  engine: z.string().optional(),
   /** Its warnings and dangers. */
   alerts: z.array(z.object({ key: z.string(), id: z.string(), address: z.string() })),
   /** By each change's key. */
@@ -47,7 +48,7 @@ export const scopeSchema = z.object({
 export type Scope = z.infer<typeof scopeSchema>;
 
 /** What the plan itself does not tell. `turned` has a change's key once for each of its `turns`. */
-export type ScopeFacts = Pick<Scope, "alerts" | "stateLocation" | "bar"> & {
+export type ScopeFacts = Pick<Scope, "alerts" | "stateLocation" | "engine" | "bar"> & {
   turned: readonly string[];
   halfMade: readonly string[];
   earlier: readonly Scope[];

@@ -19,7 +19,7 @@ export function followUpScope(
   { keys }: Job,
   { rules, after }: Source,
   entry: RootRecord,
-  { plan, stateLocation }: MadePlan,
+  { plan, stateLocation, engine }: MadePlan,
   told?: Told,
 ): Scope | undefined {
   if (!rules.config.approval.follow_ups) return undefined;
@@ -30,6 +30,7 @@ export function followUpScope(
   return scopeOf({ ...plan, transformed: new Set(after.facts.get(root.name)?.transformed.flat()) }, hash, {
     alerts,
     stateLocation,
+    engine: engine && `${engine.kind} ${engine.version}`,
     bar: root.driver && md`Terragrunt can run programs that no plan shows.`,
     turned: applied?.made?.flatMap(({ key, action }) => (action === "update" ? [] : key)) ?? [],
     halfMade: applied?.halfMade ?? [],
