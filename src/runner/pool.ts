@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { messageOf } from "../core/text/user-error.ts";
 import type { Setup } from "./messages.ts";
 import { type RunnerProcess, spawnRunner } from "./spawn.ts";
@@ -6,7 +7,7 @@ import { type RunnerProcess, spawnRunner } from "./spawn.ts";
 export type Pool = {
   /** Lends the spare, or a new runner. One whose setup has `changes` is always new. */
   use<Result>(work: (runner: RunnerProcess) => Promise<Result>, changes?: Partial<Setup>): Promise<Result>;
-  /** Lets every later runner's sandbox run these programs too. */
+  /** Lets every later runner's sandbox run these programs too, for as long as they exist. */
   admit(programs: readonly string[]): void;
   /** Leaves this runner alone at `close`. */
   disown(runner: RunnerProcess): void;
@@ -16,15 +17,16 @@ export type Pool = {
 /** Long enough for a job's reply to be posted, or for the next job to begin, before a new spare wants a processor. */
 const restMs = 150;
 
-export function openPool(initial: Setup, onComplaint: (text: string) => void): Pool {
-  let setup = initial;
+export function openPool(setup: Setup, onComplaint: (text: string) => void): Pool {
+  const admitted = new Set<string>();
   const owned = new Set<RunnerProcess>();
   let spare: RunnerProcess | undefined;
   let resting: NodeJS.Timeout | undefined;
   let isClosed = false;
 
   function spawn(changes?: Partial<Setup>): RunnerProcess {
-    const runner = spawnRunner({ ...setup, ...changes }, onComplaint);
+    for (const path of admitted) if (!existsSync(path)) admitted.delete(path);
+    const runner = spawnRunner({ ...setup, programs: [...setup.programs, ...admitted], ...changes }, onComplaint);
     owned.add(runner);
     void runner.ended.then(() => owned.delete(runner));
     return runner;
@@ -55,8 +57,9 @@ export function openPool(initial: Setup, onComplaint: (text: string) => void): P
       }
     },
     admit(programs) {
-      if (programs.every((path) => setup.programs.includes(path))) return;
-      setup = { ...setup, programs: [...new Set([...setup.programs, ...programs])] };
+      const added = programs.filter((path) => !setup.programs.includes(path) && !admitted.has(path));
+      if (added.length === 0) return;
+      for (const path of added) admitted.add(path);
       spare?.interrupt();
       spare = undefined;
     },

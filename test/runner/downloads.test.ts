@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startEngineMirror } from "../support/engine-mirror.ts";
@@ -25,4 +25,8 @@ test("a real tofu from a mirror plans, another server fetches it to apply, and n
   expect(await bench.apply(target, planned, replica)).toMatchObject({ state: "applied" });
   expect(target.engine.path).toBe(join(bench.folder, "replica/engines/tofu-1.11.5/bin/tofu"));
   expect(readFileSync(target.engine.path).equals(readFileSync(tofu))).toBe(true);
+
+  // One that is removed does not keep later sandboxes from starting. The first of these may have been waiting.
+  rmSync(target.engine.path);
+  for (let job = 0; job < 2; job++) expect((await replica.locateState(bench.target(files))).state).toBe("located");
 });

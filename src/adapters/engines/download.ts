@@ -8,7 +8,7 @@ import type { Release } from "../../core/model/root.ts";
 import { md, own, prose, type Text } from "../../core/text/text.ts";
 import { messageOf, UserError } from "../../core/text/user-error.ts";
 import { makers } from "./makers.ts";
-import { checkSignature, keysIn, makersKeys } from "./signature.ts";
+import { checkSignature, haveExpired, keysIn, makersKeys } from "./signature.ts";
 
 const maxMb = { sums: 1, archive: 128, program: 512 };
 const maxMinutes = 5;
@@ -42,7 +42,11 @@ export async function downloadRelease(
 
   const [sums, signature] = [await get(files.sums, maxMb.sums), await get(files.signature, maxMb.sums)];
   const keys = await (mirror?.key ? keysIn(mirror.key) : makersKeys(kind));
-  await checkSignature(sums, signature, keys).catch((error: unknown) => {
+  await checkSignature(sums, signature, keys).catch(async (error: unknown) => {
+    if (await haveExpired(keys)) {
+      const next = md`Ask the operator to upgrade leadline, or to name a renewed ${"key"} under ${"engine_mirrors"}.`;
+      throw refusal(md`the key that signs its sums has expired`, next);
+    }
     throw distrust(md`the signature of its sums does not hold (${prose(messageOf(error).slice(0, 200))})`);
   });
   const lines = sums.toString().split("\n");

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { mkdir, readdir, rename, rm, stat, utimes } from "node:fs/promises";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdir, rename, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import type { OperatorConfig } from "../../core/config/operator.ts";
 import type { Release } from "../../core/model/root.ts";
@@ -17,31 +17,26 @@ export type EngineCache = {
 const maxKept = 50;
 const partSuffix = ".part";
 
-/** The folder is one server's alone. A running server's sandboxes mount its programs, so it is cleaned only here. */
+/** The folder is one server's alone. */
 export async function openEngineCache(folder: string, operator: OperatorConfig): Promise<EngineCache> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  for (const name of await readdir(folder)) {
-    const unusedDays = (Date.now() - (await stat(join(folder, name))).mtimeMs) / 86_400_000;
-    if (name.endsWith(partSuffix) || unusedDays > operator.limits.keep_days) await remove(join(folder, name));
+  for (const { path, unusedDays } of keptIn(folder)) {
+    if (path.endsWith(partSuffix) || unusedDays > operator.limits.keep_days) remove(path);
   }
   const closing = new AbortController();
   const underWay = new Map<string, Promise<void>>();
 
   async function fill(home: string, release: Release): Promise<void> {
-    if ((await readdir(folder)).length >= maxKept) {
-      throw new UserError(md`This server holds ${maxKept} downloaded engines, the limit.`, {
-        next: md`Pin a version that other roots use, or ask the operator to remove some.`,
-      });
-    }
-    const { downloadRelease } = await import("./download.ts");
+    makeRoom(folder);
     const part = `${home}${partSuffix}`;
     try {
-      await mkdir(join(part, "bin"), { recursive: true });
+      mkdirSync(join(part, "bin"), { recursive: true });
+      const { downloadRelease } = await import("./download.ts");
       const mirror = operator.engine_mirrors?.[release.kind];
       await downloadRelease(release, programIn(part, release), { mirror, signal: closing.signal });
       await rename(part, home);
     } finally {
-      await remove(part);
+      remove(part);
     }
   }
 
@@ -68,10 +63,29 @@ export async function openEngineCache(folder: string, operator: OperatorConfig):
   };
 }
 
+/** It awaits nothing, so downloads that start together count each other. An engine of the last day may be in use. */
+function makeRoom(folder: string): void {
+  const kept = keptIn(folder);
+  if (kept.length < maxKept) return;
+  const [oldest] = kept.toSorted((a, b) => b.unusedDays - a.unusedDays);
+  if (oldest && oldest.unusedDays > 1) return remove(oldest.path);
+  throw new UserError(md`This server has used ${maxKept} downloaded engines within a day, the limit.`, {
+    next: md`Pin a version that other roots use, or ask the operator to delete some from its ${"engines"} folder.`,
+  });
+}
+
+function keptIn(folder: string): { path: string; unusedDays: number }[] {
+  return readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const usedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+    return usedAt === undefined ? [] : [{ path, unusedDays: (Date.now() - usedAt) / 86_400_000 }];
+  });
+}
+
 function programIn(home: string, { kind }: Release): string {
   return join(home, "bin", kind);
 }
 
-function remove(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true });
+function remove(path: string): void {
+  rmSync(path, { recursive: true, force: true });
 }

@@ -12,6 +12,11 @@ export async function makersKeys(kind: Release["kind"]): Promise<Key[]> {
   return keys.filter((key) => key.getFingerprint().toUpperCase() === makers[kind].fingerprint);
 }
 
+export async function haveExpired(keys: readonly Key[]): Promise<boolean> {
+  const ends = await Promise.all(keys.map((key) => key.getExpirationTime()));
+  return ends.every((end) => end instanceof Date && end < new Date());
+}
+
 /** Throws unless one of the keys made this detached signature, which may be binary or armored. */
 export async function checkSignature(content: Buffer, signed: Buffer, verificationKeys: Key[]): Promise<void> {
   const isArmored = signed.toString().startsWith("-----BEGIN");

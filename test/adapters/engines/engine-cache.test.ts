@@ -1,6 +1,7 @@
+import { hash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { basename, dirname, join } from "node:path";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openEngineCache } from "../../../src/adapters/engines/engine-cache.ts";
 import { checkSignature, makersKeys } from "../../../src/adapters/engines/signature.ts";
 import { operatorSchema } from "../../../src/clouds/index.ts";
@@ -105,28 +106,55 @@ test("a download that broke off is tried again, and one that hangs ends with the
   expect(readdirSync(folder)).toEqual([]);
 });
 
-test("a start removes what a crash left and what is long unused, and a full folder takes no more", async () => {
+test("an entry that names a path outside the folder is not written", async () => {
+  const mirror = await rig(tofu, "..-..-..-out");
+  const { files, paths, folder } = mirror;
+  files[paths.archive] = Buffer.from(files[paths.archive].toString("latin1").replaceAll("..-", "../"), "latin1");
+  resigned(mirror, `${hash("sha256", files[paths.archive])}  ${basename(paths.archive)}\n`);
+
+  await expect((await mirror.open()).pathOf(tofu)).rejects.toThrow("cannot be unpacked (invalid relative path");
+  expect(readdirSync(dirname(folder)).toSorted()).toEqual(["engines", "key.asc", "release"]);
+});
+
+test("a start removes what is left over or long unused, and a full folder gives up only what is a day old", async () => {
   const { open, folder, asked } = await rig();
   const kept = Array.from({ length: 50 }, (_, patch) => `tofu-1.8.${patch}`);
   for (const name of [...kept, "tofu-1.9.1.part", "tofu-1.6.0"]) mkdirSync(join(folder, name), { recursive: true });
-  utimesSync(join(folder, "tofu-1.6.0"), 0, 0);
+  const age = (name, days) => utimesSync(join(folder, name), 0, Date.now() / 1000 - days * 86_400);
+  age("tofu-1.6.0", 1000);
   const cache = await open();
 
   expect(readdirSync(folder).toSorted()).toEqual(kept.toSorted());
-  await expect(cache.pathOf(tofu)).rejects.toThrow("holds 50 downloaded engines, the limit");
+  await expect(cache.pathOf(tofu)).rejects.toThrow("has used 50 downloaded engines within a day, the limit");
   expect(asked).toEqual([]);
+
+  age("tofu-1.8.3", 2);
+  age("tofu-1.8.7", 3);
+  await cache.pathOf(tofu);
+  expect(readdirSync(folder).toSorted()).toEqual(kept.with(7, "tofu-1.9.1").toSorted());
 });
 
-test.each(["tofu", "terraform", "terragrunt"])(
-  "the key shipped for %s has its fingerprint, and can sign today",
-  async (kind) => {
+describe("the makers' keys", () => {
+  beforeEach(() => void vi.setSystemTime("2030-02-01"));
+  afterEach(() => void vi.useRealTimers());
+  const read = (end) => readFileSync(new URL(`fixtures/terraform_1.5.7_SHA256SUMS${end}`, import.meta.url));
+
+  test.each(["tofu", "terraform", "terragrunt"])("%s's has its fingerprint, and can sign", async (kind) => {
     const [key] = await makersKeys(kind);
     await expect(key.getSigningKey()).resolves.toBeDefined();
-  },
-);
+  });
 
-test("HashiCorp's own sums of 2023 hold under its key as it was extended since", async () => {
-  const read = (end) => readFileSync(new URL(`fixtures/terraform_1.5.7_SHA256SUMS${end}`, import.meta.url));
-  await expect(checkSignature(read(""), read(".sig"), await makersKeys("terraform"))).resolves.toBeUndefined();
-  await expect(checkSignature(read(""), read(".sig"), await makersKeys("tofu"))).rejects.toThrow("signing key");
+  test("HashiCorp's own sums of 2023 hold under its key as it was extended since", async () => {
+    await expect(checkSignature(read(""), read(".sig"), await makersKeys("terraform"))).resolves.toBeUndefined();
+    await expect(checkSignature(read(""), read(".sig"), await makersKeys("tofu"))).rejects.toThrow("signing key");
+  });
+
+  test("once it has expired, the refusal says how to get a newer one", async () => {
+    const release = { kind: "terraform", version: "1.5.7" };
+    const { open, files, paths, config } = await rig(release);
+    Object.assign(files, { [paths.sums]: read(""), [paths.signature]: read(".sig") });
+    delete config.engine_mirrors.terraform.key;
+    vi.setSystemTime("2030-04-01");
+    await expect((await open()).pathOf(release)).rejects.toThrow("has expired. Ask the operator to upgrade leadline");
+  });
 });
