@@ -42,7 +42,9 @@ export async function loadRules(
   }
   const tree = await mirror.tree(commit);
   const [config, ownership] = await Promise.all([readRepoConfig(tree).catch(asConfigError), readOwnership(tree)]);
-  const settings = "markdown" in config ? { config: defaultConfig, configError: config } : { config };
+  const downloadsEngines = services.operator.engine_downloads;
+  const settings =
+    "markdown" in config ? { config: defaultConfig, configError: config } : { config: { ...config, downloadsEngines } };
   return { rules: { repo, repository, mirror, commit, ownership, ...settings }, tips };
 }
 

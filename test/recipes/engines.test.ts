@@ -45,6 +45,27 @@ test("a stranger's pin is downloaded only once a trusted person asks, and a refu
 });
 
 test.each([
+  { name: "a new version", was: "opentofu 1.9.1", now: "opentofu 1.9.2", want: ["plan /downloaded/1.9.2"] },
+  { name: "a first pin", was: "nodejs 24", now: "opentofu 1.9.2", want: ["plan /downloaded/1.9.2"] },
+  { name: "no more pin", was: "opentofu 1.9.1", now: "nodejs 24", want: ["plan /installed/1.11.5"] },
+  { name: "other tools", was: "nodejs 22\nterragrunt 1.0.0", now: "nodejs 24\nterragrunt 1.0.1", want: [] },
+])("$name in .tool-versions alone gives $want", async ({ name, was, now, want }) => {
+  const repo = await infra(name.replaceAll(" ", "-"), { ".tool-versions": was });
+  used.length = 0;
+  await look(await repo.open({ by: "bob", files: { ".tool-versions": now } }));
+  expect(used.filter((line) => line.startsWith("plan"))).toEqual(want);
+});
+
+test("another engine is no follow-up", async () => {
+  const config = { ".github/leadline.yml": "approval: { follow_ups: true }\n" };
+  const pr = await (await infra("lent", config)).planned();
+  await pr.comment("alice", "/approve follow-ups");
+  await world.settled();
+  await pr.push({ "net/.opentofu-version": "1.9.1" });
+  expect(await answer(pr, "refusal", "/apply")).toContain("The engine, or its version, has changed.");
+});
+
+test.each([
   { name: "fresh", waitMs: 0, next: "1.12.0" },
   { name: "old", waitMs: 3_600_000, next: "1.12.1" },
 ])(

@@ -45,6 +45,7 @@ export async function discoverRoots(
     count(found.inputs.length);
   }
 
+  const { downloadsEngines } = config;
   const roots: Root[] = [];
   const facts = new Map<string, RootFacts>();
   const problems = new Set<Text>();
@@ -56,7 +57,7 @@ export async function discoverRoots(
 
     const { dir, name, workspace, varFiles, backendConfig, isOptIn, driver, stack } = root;
     const driven = { ...(driver && { driver }), ...(stack !== undefined && { stack }) };
-    const described = describeRoot(survey, { ...root, refusal: root.refusal ?? problem });
+    const described = describeRoot(survey, { ...root, refusal: root.refusal ?? problem, downloadsEngines });
     roots.push({
       dir,
       name,

@@ -14,6 +14,8 @@ export type RepoConfig = Omit<z.output<typeof repoSchema>, "roots"> & {
   findsRoots: boolean;
   /** Set when the roots come from Atlantis's file. */
   atlantis?: AtlantisNotes;
+  /** The operator's `engine_downloads`, with which `.tool-versions` reaches roots. */
+  downloadsEngines?: boolean;
 };
 
 export type AtlantisNotes = { carried: Text[]; dropped: Text[]; assumed: Text[]; refused: Text[] };

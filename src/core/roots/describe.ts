@@ -1,3 +1,4 @@
+import type { RepoConfig } from "../config/repo-config.ts";
 import type { Root } from "../model/root.ts";
 import { md, type Text } from "../text/text.ts";
 import type { DeclaredVersions, Discovery, RootFacts } from "./discovery.ts";
@@ -13,7 +14,9 @@ import { findDownloadPins, findVersionFile, terragruntVersionPaths } from "./ver
 import { describeUnit } from "./terragrunt/describe.ts";
 import type { Survey } from "./terragrunt/survey.ts";
 
-type Described = Root & Pick<Located, "autoplan" | "watch" | "pin" | "refusal" | "unit">;
+type Described = Root &
+  Pick<Located, "autoplan" | "watch" | "pin" | "refusal" | "unit"> &
+  Pick<RepoConfig, "downloadsEngines">;
 
 export function describeRoot(survey: Survey, root: Described): RootFacts {
   const facts = describeDirectory(survey.files.snapshot, root);
@@ -29,15 +32,17 @@ function describeDirectory(snapshot: Snapshot, root: Described): RootFacts {
   const tree = moduleTree(snapshot, root.dir);
   const search = root.pin?.version ? { paths: [], pin: undefined } : findVersionFile(snapshot, root.dir);
   const unitPaths = root.unit ? terragruntVersionPaths(root.dir) : [];
+  const downloadPins = findDownloadPins(snapshot, root.dir, root.unit !== undefined);
+  const pinPaths = [...search.paths, ...unitPaths, ...(root.downloadsEngines ? downloadPins.paths : [])];
   const overLimit = tree.modules.flatMap(({ flaws }) => flaws).find(isOverLimit);
   return {
     autoplan: root.autoplan,
     refusal: root.refusal ?? (overLimit && flawText(overLimit)),
-    inputs: inputsOf(snapshot, root, tree, [...search.paths, ...unitPaths, ...watchedSubmodules]),
+    inputs: inputsOf(snapshot, root, tree, [...pinPaths, ...watchedSubmodules]),
     watch,
     engine: {
       pin: root.pin ? { ...root.pin, version: root.pin.version ?? search.pin?.version } : search.pin,
-      downloadPins: findDownloadPins(snapshot, root.dir),
+      downloadPins,
       constraints: tree.modules.flatMap(({ requiredVersions }) => requiredVersions),
       needsTofu: tree.modules.some(({ needsTofu }) => needsTofu),
     },

@@ -9,6 +9,8 @@ import { declaredVersions, type Discovery, type EngineNeeds } from "./discovery.
 /** OpenTofu began at 1.6, and that series ended before Terraform's. */
 const tofuReleases = ">= 1.6.0, != 1.6.4, != 1.6.5, != 1.6.6";
 const maxNamedVersions = 100;
+/** Before it, `show -json` does not mark all that a provider calls sensitive, so secrets would go unmasked. */
+const oldestTerraform = "1.4.6";
 
 /** Without `path`, it is still to be downloaded. */
 export type EngineChoice = EngineRelease & { path?: string };
@@ -26,17 +28,26 @@ export function pickEngine(
   const written = withBinary(discovery.facts.get(root.name)?.engine ?? { constraints: [], needsTofu: false });
   const needs = mayDownload ? withToolVersions(written) : written;
   const release = namedRelease(needs, Object.keys(declaredVersions(discovery, root).providers));
-  const choices = [...fitting(needs, engines), ...(mayDownload && release ? [release] : [])];
+  const bar = release && whyNotDownloaded(release);
+  const choices = [...fitting(needs, engines), ...(mayDownload && release && !bar ? [release] : [])];
   const engine = choices.find((choice) => isMeant(needs, choice)) ?? choices[0];
   if (engine) return engine;
 
   const installed = series(engines.map(({ kind, version }) => `${kind} ${version}`));
   const reason = md`No installed engine fits ${root.name}: ${describeNeeds(needs)}. This server has ${installed}.`;
-  const offer = release
-    ? md`With ${"engine_downloads"}, leadline would fetch ${own(release.kind)} ${release.version}.`
-    : empty;
+  const offer =
+    release && !bar
+      ? md`With ${"engine_downloads"}, leadline would fetch ${own(release.kind)} ${release.version}.`
+      : empty;
   const limit = md`Only an exact version is downloaded, such as one in ${".opentofu-version"} or ${".terraform-version"}.`;
-  throw new UserError(reason, { next: join([advice(needs), mayDownload ? limit : offer], " ") });
+  throw new UserError(reason, { next: join([advice(needs), mayDownload ? (bar ?? limit) : offer], " ") });
+}
+
+/** A PR picks the release, and must not pick one whose plans say less than leadline goes by. */
+function whyNotDownloaded({ kind, version }: EngineRelease): Text | undefined {
+  if (version.includes("-")) return md`A pre-release is not downloaded, since its plans may not show all that it does.`;
+  if (kind === "tofu" || meets(version, `>= ${oldestTerraform}`)) return undefined;
+  return md`Terraform before ${own(oldestTerraform)} is not downloaded, since its plans do not mark every secret.`;
 }
 
 /** The exact version of Terragrunt that a unit asks for. */

@@ -5,8 +5,8 @@ import { exactVersion } from "./constraint.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { follow } from "./symlinks.ts";
 
-/** Exact versions from files that count only where engines are downloaded. */
-export type DownloadPins = { engine?: EnginePin; terragrunt?: string };
+/** Exact versions from files that count only where engines are downloaded. `paths` are the files that decide. */
+export type DownloadPins = { engine?: EnginePin; terragrunt?: string; paths: string[] };
 
 /** The nearest version file at or above `dir`, and every place where one would count. */
 export function findVersionFile(snapshot: Snapshot, dir: string): { paths: string[]; pin?: EnginePin } {
@@ -23,7 +23,7 @@ export function findVersionFile(snapshot: Snapshot, dir: string): { paths: strin
 }
 
 /** For each tool the nearest file that names it decides, as in asdf, even where it says `system` or `latest`. */
-export function findDownloadPins(snapshot: Snapshot, dir: string): DownloadPins {
+export function findDownloadPins(snapshot: Snapshot, dir: string, isUnit: boolean): DownloadPins {
   const entries = [...upwardsFrom(dir)].flatMap((folder) => {
     const file = childOf(folder, toolVersionsFile);
     const own = linesOf(snapshot, childOf(folder, terragruntVersionFile)).map((version) => `terragrunt ${version}`);
@@ -33,10 +33,11 @@ export function findDownloadPins(snapshot: Snapshot, dir: string): DownloadPins 
       return written === undefined ? [] : [{ file, tool, version: exactVersion(written) }];
     });
   });
-  const terragrunt = entries.find(({ tool }) => tool === "terragrunt")?.version;
+  const terragrunt = isUnit ? entries.find(({ tool }) => tool === "terragrunt") : undefined;
   const { file, tool, version } = entries.find((entry) => entry.tool !== "terragrunt") ?? {};
   const kind = tool === "opentofu" ? "tofu" : "terraform";
-  return { engine: file && version ? { file, kind, version } : undefined, terragrunt };
+  const engine = file && version ? ({ file, kind, version } as const) : undefined;
+  return { engine, terragrunt: terragrunt?.version, paths: [file ?? [], terragrunt?.file ?? []].flat() };
 }
 
 /** Every place where Terragrunt's own version file would count. */

@@ -160,7 +160,7 @@ test.each([
   { files: project("terraform_version: v1.9.1, terraform_distribution: opentofu"), want: "download tofu 1.9.1" },
   { files: { "m/v.tf": requiring(">= 1.0, = 1.9.1") }, want: "download tofu 1.9.1" },
   { files: { "m/v.tf": requiring("1.9.1"), ...lockedAt("registry.terraform.io") }, want: "download terraform 1.9.1" },
-  { files: { "m/v.tf": requiring("1.5.7") }, want: "download terraform 1.5.7" },
+  { files: { "m/v.tf": requiring("1.4.6") }, want: "download terraform 1.4.6" },
   { files: { "m/v.tf": requiring("1.9.1"), ".opentofu-version": "min-required" }, want: "download tofu 1.9.1" },
   { files: { "m/v.tf": requiring("1.11.5") }, want: "tofu 1.11.5" },
   { files: { "m/v.tf": requiring("~> 1.9.0") }, want: "tofu 1.12.6" },
@@ -176,6 +176,15 @@ test.each([
 test.each(["1.9", "~> 1.9.0", "latest:^1\\.9"])("the range %s is not downloaded", async (range) => {
   const picking = pick({ ".opentofu-version": range }, ["tofu 1.11.5"], true);
   await expect(picking).rejects.toThrow("Only an exact version is downloaded");
+});
+
+test.each([
+  { files: { ".terraform-version": "0.12.31" }, want: "Terraform before 1.4.6 is not downloaded" },
+  { files: { "m/v.tf": requiring("1.4.5") }, want: "Terraform before 1.4.6 is not downloaded" },
+  { files: { ".tool-versions": "terraform 1.14.0-alpha20250716" }, want: "A pre-release is not downloaded" },
+  { files: { ".opentofu-version": "1.10.0-rc1" }, want: "A pre-release is not downloaded" },
+])("$files is refused: $want", async ({ files, want }) => {
+  await expect(pick(files, ["tofu 1.11.5"], true)).rejects.toThrow(want);
 });
 
 test("an exact version is safe in a path and in an address", () => {
@@ -205,6 +214,11 @@ test.each([
 test("a change to .terragrunt-version reaches the units below it, and no other root", async () => {
   const rootsAt = rootFinder(await discover({ ...unit(), "plain/main.tf": backend }));
   expect(rootsAt(".terragrunt-version").map(({ name }) => name)).toEqual(["env/a"]);
+});
+
+test("without downloads, .tool-versions reaches no root", async () => {
+  const rootsAt = rootFinder(await discover({ "plain/main.tf": backend, ".tool-versions": "opentofu 1.9.1" }));
+  expect(rootsAt(".tool-versions")).toEqual([]);
 });
 
 test("a unit's terraform_binary picks the kind, and tofu stands in", async () => {
