@@ -1,8 +1,9 @@
 import type { AgentOptions } from "node:https";
 import type { Environment } from "../core/config/environment.ts";
 import { parseEndpoint } from "../core/config/hosts.ts";
-import type { Diagnosis } from "../core/diagnosis/diagnosis.ts";
-import { isBypassed, judgeOutboundProxy, type OutboundProxy, outboundProxy } from "../core/egress/outbound.ts";
+import { type Diagnosis, ok, warning } from "../core/diagnosis/diagnosis.ts";
+import { isBypassed, type OutboundProxy, outboundProxy, writtenProxy } from "../core/egress/outbound.ts";
+import { md } from "../core/text/text.ts";
 import { http } from "./proxy/http.ts";
 
 const canNodeUseIt = "setGlobalProxyFromEnv" in http;
@@ -11,8 +12,19 @@ export function usableProxy(env: Environment): OutboundProxy | undefined {
   return canNodeUseIt ? outboundProxy(env) : undefined;
 }
 
+/** Undefined if no proxy is asked for. The value is a secret, and is not shown. */
 export function examineOutboundProxy(env: Environment): Diagnosis | undefined {
-  return judgeOutboundProxy(env, canNodeUseIt);
+  if (!writtenProxy(env)) return undefined;
+  const direct = md`So GitHub's API, clusters, downloads and a sandbox's hosts are called directly.`;
+  if (!outboundProxy(env)) {
+    const fix = md`Write it as ${"http://USER:PASSWORD@HOST:PORT"}, with any special character of the password percent-encoded.`;
+    return warning("proxy", md`${"HTTPS_PROXY"} is not the address of an HTTP or HTTPS proxy. ${direct}`, fix);
+  }
+  if (!canNodeUseIt) return warning("proxy", md`${"HTTPS_PROXY"} needs Node 24.14. ${direct}`, md`Upgrade Node.`);
+  return ok(
+    "proxy",
+    md`HTTPS leaves through ${"HTTPS_PROXY"}, also to private hosts, unless ${"NO_PROXY"} lists them.`,
+  );
 }
 
 /** Sends git, and this thread's `fetch` and libraries, through HTTPS_PROXY. Plain HTTP stays direct. */

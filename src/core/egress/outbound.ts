@@ -1,8 +1,6 @@
 import ipaddr from "ipaddr.js";
 import type { Environment } from "../config/environment.ts";
 import { type Endpoint, isAddress, parseEndpoint } from "../config/hosts.ts";
-import { type Diagnosis, ok, warning } from "../diagnosis/diagnosis.ts";
-import { md } from "../text/text.ts";
 
 /** The proxy through which the server's own HTTPS leaves. `url` may hold a password, and `login` is `USER:PASSWORD`. */
 export type OutboundProxy = { url: URL; login?: string; bypass: string[] };
@@ -20,21 +18,6 @@ export function outboundProxy(env: Environment): OutboundProxy | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Undefined if no proxy is asked for. The value is a secret, and is not shown. */
-export function judgeOutboundProxy(env: Environment, canNodeUseIt: boolean): Diagnosis | undefined {
-  if (!writtenProxy(env)) return undefined;
-  const direct = md`So GitHub's API, clusters, downloads and a sandbox's hosts are called directly.`;
-  if (!outboundProxy(env)) {
-    const fix = md`Write it as ${"http://USER:PASSWORD@HOST:PORT"}, with any special character of the password percent-encoded.`;
-    return warning("proxy", md`${"HTTPS_PROXY"} is not the address of an HTTP or HTTPS proxy. ${direct}`, fix);
-  }
-  if (!canNodeUseIt) return warning("proxy", md`${"HTTPS_PROXY"} needs Node 24.14. ${direct}`, md`Upgrade Node.`);
-  return ok(
-    "proxy",
-    md`HTTPS leaves through ${"HTTPS_PROXY"}, also to private hosts, unless ${"NO_PROXY"} lists them.`,
-  );
 }
 
 /** An entry of NO_PROXY is `*`, a range of addresses, or a host with all names below it, with or without a port. */
@@ -59,7 +42,7 @@ export function outboundSecrets(env: Environment): string[] {
   return [secret, decodeURIComponent(secret), Buffer.from(login).toString("base64")];
 }
 
-function writtenProxy(env: Environment): string | undefined {
+export function writtenProxy(env: Environment): string | undefined {
   return (env.https_proxy || env.HTTPS_PROXY)?.trim();
 }
 

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { examineOutboundProxy } from "../../../src/adapters/outbound.ts";
 import { operatorSchema } from "../../../src/clouds/index.ts";
 import { parseEndpoint } from "../../../src/core/config/hosts.ts";
 import { secretsOf } from "../../../src/core/egress/grant.ts";
-import { isBypassed, judgeOutboundProxy, outboundProxy } from "../../../src/core/egress/outbound.ts";
+import { isBypassed, outboundProxy } from "../../../src/core/egress/outbound.ts";
 
 test.each([
   [{ HTTPS_PROXY: "proxy.test:3128" }, "http://proxy.test:3128/"],
@@ -10,7 +11,7 @@ test.each([
   [{ HTTPS_PROXY: "", HTTP_PROXY: "http://a.test" }, undefined],
 ])("%o names the proxy %s", (env, want) => {
   expect(outboundProxy(env)?.url.href).toBe(want);
-  expect(judgeOutboundProxy(env, true)?.state).toBe(want && "ok");
+  expect(examineOutboundProxy(env)?.state).toBe(want && "ok");
 });
 
 test.each([
@@ -19,7 +20,7 @@ test.each([
   "http://me:12/canary@a.test",
   "http://me:canary#@a.test",
 ])("%s is warned of, not repeated, and masked", (HTTPS_PROXY) => {
-  const { state, text } = judgeOutboundProxy({ HTTPS_PROXY }, true);
+  const { state, text } = examineOutboundProxy({ HTTPS_PROXY });
   expect(`${state} ${text.plain}`).toMatch(/^warning (?!.*canary).*is not the address of an HTTP or HTTPS proxy/);
   expect(secretsOf(operatorSchema.parse({}), { HTTPS_PROXY }, [])).toEqual([expect.stringMatching(/^me:.*canary/)]);
 });
