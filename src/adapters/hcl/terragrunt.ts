@@ -58,6 +58,8 @@ function expressionOf(node: Node | undefined, depth: number): Expression {
       return termsOf(partsOf(node), depth)[0] ?? literal(unknown);
     case "string_lit":
       return literal(unescape(node.text.slice(1, -1)));
+    case "template_literal":
+      return literal(node.text);
     case "numeric_lit":
       return literal(Number(node.text));
     case "bool_lit":

@@ -42,7 +42,7 @@ export async function discoverRoots(
   const unplannable: UnplannableFacts[] = [];
   for await (const found of takingTurns(findUnplannable(survey, config.branches ? config : onThisBranch, located))) {
     unplannable.push(found);
-    count(found.inputs.length);
+    count(found.inputs.length + (found.shared?.length ?? 0));
   }
 
   const { downloadsEngines } = config;
@@ -75,7 +75,7 @@ export async function discoverRoots(
   const traces = [...survey.stacks, ...survey.units.values()].flatMap((each) => each.traces);
   const flawed = [...snapshot.modules.values(), ...traces].flatMap((each) => each.flaws);
   const flaws = [...new Map(flawed.map((flaw) => [flaw.path, flaw])).values()];
-  const terragrunt = { paths: survey.paths, filledIn: survey.filledIn };
+  const terragrunt = { paths: survey.paths, sources: survey.sources };
   const [ignore, moduleDirs] = [pathRules(".", config.ignore), new Set(snapshot.modules.keys())];
   return { roots, facts, problems: [...problems], flaws, ignore, unplannable, moduleDirs, terragrunt };
 }

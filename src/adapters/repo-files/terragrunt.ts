@@ -7,18 +7,22 @@ import { finishInTurns } from "./turns.ts";
 /** One data file may name the next. */
 const maxRounds = 3;
 const maxDataBytes = 64 * 1024;
-const maxFilesInRound = 5000;
+const maxTotalBytes = 32 * 1024 * 1024;
+const mayHoldPaths = /\.(json|ya?ml|(tf)?tm?pl)$|\.(tf|tofu)\b/;
 
-/** Which YAML and JSON files hold paths shows only while units are worked out, so that is done again with them. */
+/** Which data files and templates hold paths shows only while units are worked out, so that is done again with them. */
 export async function surveyTerragrunt(tree: Tree, snapshot: Snapshot): Promise<Survey> {
   const texts = new Map(snapshot.texts);
+  let totalBytes = 0;
   for (let round = 0; ; round++) {
     const found = await finishInTurns(survey({ ...snapshot, texts }));
     const wanted = [...found.files.wanted].filter((path) => {
       const entry = tree.entries.get(path);
-      return /\.(json|ya?ml)$/.test(path) && entry?.kind === "file" && entry.sizeBytes <= maxDataBytes;
+      if (!mayHoldPaths.test(path) || entry?.kind !== "file" || entry.sizeBytes > maxDataBytes) return false;
+      totalBytes += entry.sizeBytes;
+      return totalBytes <= maxTotalBytes;
     });
     if (wanted.length === 0 || round === maxRounds) return found;
-    for (const [path, bytes] of await tree.read(wanted.slice(0, maxFilesInRound))) texts.set(path, decode(bytes));
+    for (const [path, bytes] of await tree.read(wanted)) texts.set(path, decode(bytes));
   }
 }

@@ -31,6 +31,12 @@ export function affectedRoots({ before, after, changedPaths }: TreeChange): Affe
   const trees = [...new Set([before, after])];
   const rootFinders = trees.map(rootFinder);
   const otherFinders = trees.map((tree) => readerFinder(tree, tree.unplannable));
+  const lastFinders = trees.map((tree) =>
+    readerFinder(
+      tree,
+      tree.unplannable.map((other) => ({ ...other, inputs: other.shared ?? [] })),
+    ),
+  );
   const pathsByRoot = new Map<string, string[]>();
   const unplannable = new Map<string, AffectedUnplannable>();
   const hold = ({ name, dir, cause }: Unplannable, paths: readonly string[]): void =>
@@ -46,7 +52,9 @@ export function affectedRoots({ before, after, changedPaths }: TreeChange): Affe
     const roots = rootFinders.flatMap((find) => find(path));
     for (const name of new Set(roots.map((root) => root.name))) append(pathsByRoot, name, path);
     const isRefused = roots.some(({ name, dir }) => isWithin(path, dir) && after.facts.get(name)?.refusal);
-    const others = isRefused ? [] : otherFinders.flatMap((find) => find(path));
+    const others = isRefused
+      ? []
+      : [...otherFinders, ...(roots.length === 0 ? lastFinders : [])].flatMap((find) => find(path));
     for (const other of others.flatMap((one) => asItStands(one, after))) hold(other, [path]);
 
     const isTerragrunts = trees.some(({ terragrunt }) => terragrunt.paths.has(path));
@@ -93,7 +101,7 @@ function takesOver({ dir, cause }: Unplannable, root: Root): boolean {
 /** Its backend block was empty, so it had no state of its own before its first unit came. */
 function becameModule(root: Root, before: Discovery, after: Discovery): boolean {
   const { settings = {} } = before.facts.get(root.name)?.versions.backend ?? {};
-  return after.terragrunt.filledIn.has(root.dir) && Object.keys(settings).length === 0 && !root.driver;
+  return after.terragrunt.sources.has(root.dir) && Object.keys(settings).length === 0 && !root.driver;
 }
 
 /** HCL that nothing is known to use, and that may still be someone's infrastructure. */

@@ -21,8 +21,8 @@ export type Discovery = {
   unplannable: UnplannableFacts[];
   /** Every directory that has module files. */
   moduleDirs: ReadonlySet<string>;
-  /** Terragrunt's own files, and the modules whose empty backend block it fills in. */
-  terragrunt: { paths: ReadonlySet<string>; filledIn: ReadonlySet<string> };
+  /** Terragrunt's own files, and the directories whose modules its units run. */
+  terragrunt: { paths: ReadonlySet<string>; sources: ReadonlySet<string> };
 };
 
 export type RootFacts = {

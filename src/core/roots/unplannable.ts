@@ -33,7 +33,8 @@ export type Cause = z.infer<typeof causeSchema>;
 /** Infrastructure that leadline cannot plan. `name` is a directory, a file, or a name from the PR's config. */
 export type Unplannable = { name: string; dir: string; cause: Cause };
 
-export type UnplannableFacts = Unplannable & { inputs: Input[]; watch: PathRule[] };
+/** `shared` counts only for a change that reaches no root. */
+export type UnplannableFacts = Unplannable & { inputs: Input[]; shared?: Input[]; watch: PathRule[] };
 
 /** `located` are the roots on this base branch. `config` also has those of any other that leadline may handle. */
 export function* findUnplannable(
@@ -45,15 +46,15 @@ export function* findUnplannable(
   const isIgnored = (path: string): boolean => isIncluded(ignore, path) === true;
   const byDir = Map.groupBy(located, ({ dir }) => dir);
   const seen = new Set<string>();
-  for (const { name, dir, cause, inputs } of candidates(survey, config, byDir)) {
+  for (const { name, dir, cause, inputs, shared } of candidates(survey, config, byDir)) {
     if (seen.has(name) || isIgnored(name) || isIgnored(dir)) continue;
     seen.add(name);
     const globs = byDir.get(name)?.flatMap(({ watch }) => watch) ?? [];
-    yield { name, dir, cause, inputs: inputs(), watch: pathRules(dir, globs) };
+    yield { name, dir, cause, inputs: inputs(), shared: shared?.(), watch: pathRules(dir, globs) };
   }
 }
 
-type Candidate = Unplannable & { inputs: () => Input[] };
+type Candidate = Unplannable & { inputs: () => Input[]; shared?: () => Input[] };
 
 function* candidates(survey: Survey, config: RepoConfig, byDir: ReadonlyMap<string, Located[]>): Generator<Candidate> {
   const { snapshot } = survey.files;
@@ -80,8 +81,9 @@ function* candidates(survey: Survey, config: RepoConfig, byDir: ReadonlyMap<stri
       ...asModule(dir),
       ...asFolder(dir),
     ];
-    if (isExcluded) yield { ...place, cause: "excluded", inputs: own };
-    else yield { ...place, cause: "unlisted", inputs: () => unitInputs(unit, survey.moduleAt) };
+    const all = (): Input[] => unitInputs(unit, survey.moduleAt);
+    if (isExcluded) yield { ...place, cause: "excluded", inputs: own, shared: all };
+    else yield { ...place, cause: "unlisted", inputs: all };
   }
   for (const module of snapshot.modules.values()) {
     const { dir } = module;

@@ -21,6 +21,8 @@ const part = (type, name, source, more = "") =>
 const root = 'include "root" {\n  path = find_in_parent_folders("root.hcl")\n}\n';
 const emptyBackend = 'terraform {\n  backend "s3" {}\n}\n';
 const excluded = (condition) => `exclude {\n  if = ${condition}\n  actions = ["all"]\n}\n`;
+const inputs = (expression) => `inputs = { a = ${expression} }`;
+const generating = (contents) => `generate "g" {\n contents = ${contents}\n}\n`;
 const remote = "git::https://example.com/x.git//examples/vpc?ref=v1";
 
 const live = {
@@ -233,11 +235,65 @@ test.each([
     edits: touch("test/env.hcl"),
     want: ["test/net", "a"],
   },
+  {
+    name: "a module that only an excluded unit uses",
+    base: { "q/terragrunt.hcl": sourcing("../kit") + excluded("true") },
+    edits: touch("kit/main.tf"),
+    want: ["q: excluded"],
+  },
+  {
+    name: "a unit that takes values only if it has them",
+    edits: { "q/terragrunt.hcl": `${sourcing(remote)}inputs = { a = can(values.a) ? values.a : 1 }` },
+    want: ["q"],
+  },
+  {
+    name: "a unit that generates its code and has another inside it",
+    base: { "q/a/terragrunt.hcl": inputs('read_terragrunt_config("..")') },
+    edits: { "q/terragrunt.hcl": generating(`"module \\"m\\" {}"`) },
+    want: ["q", "q/a"],
+  },
+  {
+    name: "a unit that another includes and a third depends on",
+    base: {
+      "q/terragrunt.hcl": 'include {\n path = "../test/net/terragrunt.hcl"\n}',
+      "r/terragrunt.hcl": needing("../test/net"),
+    },
+    edits: touch("test/net/terraform.tfvars"),
+    want: ["test/net", "r"],
+  },
+  {
+    name: "a unit with its own values, which a stack also copies",
+    base: { "test/net/terragrunt.values.hcl": "", "s/terragrunt.stack.hcl": part("unit", "u", "../test/net") },
+    edits: touch("test/net/terraform.tfvars"),
+    want: ["s/u", "test/net"],
+  },
+  {
+    name: "a link to a unit's folder",
+    edits: { "prod/other": { link: "../test/net" } },
+    want: ["prod/other: terragrunt"],
+  },
+  {
+    name: "a root with an empty backend, beside a unit that is its own source",
+    base: { "e/a/main.tf": emptyBackend, "e/b/terragrunt.hcl": sourcing(".") },
+    edits: touch("e/a/more.tf"),
+    want: ["e/a"],
+  },
+  {
+    name: "a root whose backend the environment fills in, beside a unit's module",
+    base: { "modules/a/main.tf": emptyBackend.replace("s3", "pg") },
+    edits: touch("modules/a/more.tf"),
+    want: ["modules/a"],
+  },
+  {
+    name: "a root, with a unit that would make it pass for a module",
+    base: { "e/a/main.tf": emptyBackend },
+    edits: { "e/a/more.tf": "", "q/terragrunt.hcl": sourcing("../e/b") },
+    want: ["e/a: deleted", "q"],
+  },
 ])("a change to $name gives $want", async ({ base = {}, edits, want }) => {
   expect(await entriesOf(hcl({ ...live, ...base }), hcl(edits))).toEqual(want);
 });
 
-const inputs = (expression) => `inputs = { a = ${expression} }`;
 const hook = (words) => `terraform {\n before_hook "h" {\n execute = ${words}\n }\n}`;
 const varFiles = (attribute) => `terraform {\n extra_arguments "v" {\n ${attribute}\n }\n}`;
 
@@ -338,6 +394,43 @@ test.each([
     reads: ["live/r.hcl", "m/x.tf"],
     not: ["live/s.yaml"],
   },
+  { unit: varFiles('optional_var_files = compact(["../a.tfvars", ""])'), reads: ["live/a.tfvars"] },
+  {
+    unit: inputs('{ for n in ["a"] : n => "@{get_repo_root()}/src/@{n}" }'),
+    reads: ["src/a/x.js"],
+    not: ["src/b/x.js"],
+  },
+  { unit: 'inputs = merge({ a = "../../src" }, yamldecode(sops_decrypt_file("s")))', reads: ["src/x.js"] },
+  { unit: inputs('get_env("E") == "" ? { p = "../../a" } : { p = "../../b" }'), reads: ["a/x.js", "b/x.js"] },
+  { unit: inputs('get_env("SOURCE", "../../src")'), reads: ["src/x.js"] },
+  { unit: inputs('regex("x", "@{get_repo_root()}/live")'), not: ["live/x.js"] },
+  { unit: 'locals {\n a = "../../src"\n}\ninputs = local', reads: ["src/x.js"] },
+  { unit: inputs('file(get_env("E") == "" ? "../a.txt" : "../../b.txt")'), reads: ["live/a.txt", "b.txt"] },
+  { unit: inputs('file((get_env("E") == "" ? ["a.txt"] : ["../b.txt"])[0])'), reads: ["live/b.txt"] },
+  { unit: inputs('file("@{get_env("TOP")}/./e//a.txt")'), reads: ["e/a.txt"] },
+  {
+    unit: inputs('fileset("../../apps", "*/*.{yaml,md}")'),
+    files: { "apps/a/terragrunt.hcl": "" },
+    reads: ["apps/a/app.yaml", "apps/b/page.md"],
+  },
+  { unit: `include {\n path = "../@{get_env("E")}/c.hcl"\n}`, reads: ["m/x.tf"] },
+  {
+    unit: sourcing("../../m//a"),
+    files: { "live/u/more.tf": calling("../b"), "m/a/x.tf": calling("./own"), "m/b/x.tf": calling("../c") },
+    reads: ["m/b/x.tf", "m/c/x.tf", "live/u/own/x.tf"],
+    not: ["m/d/x.tf"],
+  },
+  {
+    unit: generating('file("../main.tf.in")'),
+    files: { "live/main.tf.in": calling("../../m"), "m/x.tf": "" },
+    reads: ["m/x.tf"],
+  },
+  {
+    unit: generating('templatefile("../main.tftpl", { top = get_repo_root() })'),
+    files: { "live/main.tftpl": calling("@{top}/m"), "m/x.tf": "", "n/x.tf": "" },
+    reads: ["m/x.tf"],
+    not: ["n/x.tf"],
+  },
 ])("what reaches $unit", async ({ name = "terragrunt.hcl", unit, files = {}, reads = [], not = [] }) => {
   const base = hcl({ [`live/u/${name}`]: unit, ...files });
   const reached = [];
@@ -430,6 +523,12 @@ test.each([
     edits: more("modules/db/main.tf"),
     want: [...shop, "a"],
   },
+  {
+    name: "a module, if a template's place is computed",
+    base: { "q/terragrunt.stack.hcl": part("unit", "u", '../catalog/@{get_env("T")}') },
+    edits: more("modules/other/main.tf"),
+    want: ["q/u"],
+  },
 ])("stacks: a change to $name gives $want", async ({ base = {}, edits, want }) => {
   expect(await entriesOf(hcl({ ...catalog, ...base }), hcl(edits))).toEqual(want);
 });
@@ -440,6 +539,24 @@ test.each([
 ])("a listed directory with a unit and $name has the driver $driver", async ({ module, driver }) => {
   const { roots } = await discover({ [own]: "roots: [{dir: a}]", "a/main.tf": module, "a/terragrunt.hcl": fixedKey });
   expect(roots.map((each) => each.driver)).toEqual([driver]);
+});
+
+test.each([
+  { name: "a parent config above it", files: { "terragrunt.hcl": fixedKey, "b/terragrunt.hcl": "" } },
+  { name: "a unit in its directory", files: { "a/terragrunt.hcl": fixedKey } },
+  { name: "a unit that takes it as its source", files: { "b/terragrunt.hcl": sourcing("../a") } },
+])("a root with its own backend_config stays tofu's, with $name", async ({ files }) => {
+  const configs = [
+    { [own]: "roots: [{dir: a, backend_config: [key=k]}]" },
+    {
+      "atlantis.yaml": `version: 3\nprojects: [{dir: a, workflow: w}]
+workflows: {w: {plan: {steps: [{init: {extra_args: [-backend-config=key=k]}}, plan]}}}`,
+    },
+  ];
+  for (const config of configs) {
+    const { roots, facts } = await discover({ ...config, "a/main.tf": emptyBackend, ...files });
+    expect([roots[0].name, roots[0].driver, facts.get("a").refusal]).toEqual(["a", undefined, undefined]);
+  }
 });
 
 test.each([
@@ -464,6 +581,11 @@ test.each([
     unit: inputs(`${"[for a in [1, 2, 3, 4, 5, 6, 7, 8] : ".repeat(12)}a${"]".repeat(12)}`),
   },
   { name: "a long chain of locals", unit: chain(2000, (last) => last) },
+  { name: "too many blocks to search", unit: "a {}\n".repeat(8500) },
+  {
+    name: "too many reads to keep",
+    unit: inputs(`${"[for a in [1, 2, 3, 4, 5, 6, 7, 8] : ".repeat(5)}file("x")${"]".repeat(5)}`),
+  },
 ])("with $name, any change reaches the unit", async ({ unit }) => {
   expect(await entriesOf({ "a/terragrunt.hcl": unit }, { "m/x.tf": "" })).toEqual(["a"]);
   expect(await entriesOf({ "a/terragrunt.hcl": unit }, { "c.txt": "" })).toEqual(["a"]);
@@ -476,6 +598,11 @@ test.each([
   { name: "a local that needs itself", unit: "locals {\n a = local.a\n}" },
 ])("$name leaves the unit a root", async ({ unit }) => {
   expect((await discover({ "a/terragrunt.hcl": unit })).roots).toMatchObject([{ name: "a" }]);
+});
+
+test("units that may each depend on every other are refused", async () => {
+  const units = Array.from({ length: 1300 }, (_, n) => [`u${n}/terragrunt.hcl`, needing('@{get_env("D")}')]);
+  await expect(discover(Object.fromEntries(units))).rejects.toThrow("too many steps");
 });
 
 test("however a file is damaged, the change is planned or held", async () => {

@@ -7,16 +7,17 @@ import { evaluate, type Scope, spend } from "./evaluate.ts";
 import {
   absolute,
   exists,
-  inputAt,
+  maxPathLength,
   originOf,
   placeOf,
+  readAt,
   realPath,
   type Trace,
   unitFileIn,
   withoutWildcards,
 } from "./files.ts";
 import { attributeOf, blocksOf, type Body, type Expression } from "./syntax.ts";
-import { fromJson, isKnown, merge, textOf, type Value } from "./values.ts";
+import { fromJson, isKnown, joined, member, merge, textOf, type Value } from "./values.ts";
 
 /** One file of Terragrunt's, as one unit or stack sees it. */
 export type Config = {
@@ -34,8 +35,16 @@ type Include = { label: string; strategy: Value; config: Config };
 /** `dir` is that of the file which includes this one, or else its own. `trail` has the files that led here. */
 type Setting = { trace: Trace; dir: string; values: Value; trail: readonly string[]; isIncluded?: boolean };
 
+const emptyBody: Body = { attributes: [], blocks: [] };
 const maxTrail = 12;
-const openCost = 20;
+
+/** A path is looked up part by part, and kept. */
+const pathCost = (path: string): number => 16 + path.length / 2;
+/** Finding each member of a body by its name takes a search. */
+const bodyCost = ({ attributes, blocks }: Body): number => {
+  const size = attributes.length + blocks.length;
+  return size + size ** 2 / 128;
+};
 
 /** Evaluates the whole file, and notes in the trace what that reads. */
 export function openConfig(path: string, setting: Setting): Config {
@@ -51,8 +60,9 @@ export function openConfig(path: string, setting: Setting): Config {
     }
     return known.get(expression);
   };
-  const members = ({ attributes, blocks }: Body): Map<string, Value> => {
-    spend(trace.budget, attributes.length + blocks.length);
+  const members = (holder: Body): Map<string, Value> => {
+    spend(trace.budget, bodyCost(holder));
+    const { attributes, blocks } = trace.budget.isSpent ? emptyBody : holder;
     return new Map([
       ...blocks.map((block): [string, Value] => [
         block.label ? `${block.type} ${block.label}` : block.type,
@@ -75,7 +85,9 @@ export function openConfig(path: string, setting: Setting): Config {
     scope: {
       budget: trace.budget,
       local: (name) => (expressions.has(name) ? once(expressions.get(name)) : unknown),
-      variable: (name, isGuarded) => variable(config, setting, name, isGuarded),
+      variable: (name, isGuarded) =>
+        name === "local" ? merge(blocksOf(body, "locals").map(members)) : variable(config, setting, name, isGuarded),
+      lose: (value) => void trace.lost.push(value),
       call: (name, values) => call(config, { ...setting, trail: [...setting.trail, path] }, name, values),
     },
   };
@@ -104,14 +116,16 @@ export function mergedConfigs(config: Config): Config[] {
 
 function bodyAt(path: string, { trace, trail }: Setting): Body {
   const { files } = trace;
-  spend(trace.budget, openCost);
+  spend(trace.budget, pathCost(path));
   trace.inputs.push({ kind: "read", path });
   const file =
     trail.includes(path) || trail.length > maxTrail ? undefined : files.snapshot.terragrunt.get(realPath(files, path));
   if (!file || file.flaw) trace.isPartial = true;
   if (file?.flaw) trace.flaws.push({ path: originOf(files, path), flaw: file.flaw });
-  for (const text of file?.strings ?? []) trace.mentions.push({ text, isCommand: false });
-  return file ?? { attributes: [], blocks: [] };
+  if (file && !trace.budget.isSpent) spend(trace.budget, bodyCost(file));
+  if (!file || trace.budget.isSpent) return emptyBody;
+  if (file.strings) trace.lost.push(file.strings);
+  return file;
 }
 
 /** The file that a path to a config names, unless that cannot be told. */
@@ -141,6 +155,7 @@ function variable(config: Config, { trace, values }: Setting, name: string, isGu
       return exposed.get("") ?? exposed.set(unknown, unknown);
     }
     case "feature": {
+      for (const { body } of mergedConfigs(config)) spend(trace.budget, 1 + body.blocks.length);
       const flags = mergedConfigs(config).flatMap((each) =>
         blocksOf(each.body, "feature").map(
           (flag) => [flag.label, new Map([["value", each.value(flag, "default")]])] as const,
@@ -153,12 +168,17 @@ function variable(config: Config, { trace, values }: Setting, name: string, isGu
   }
 }
 
-const readsFile = /^(templatefile|file(md5|(base64)?(sha\d+)?)|sops_decrypt_file|read_tfvars_file|mark_as_read)$/;
+const readsFile = /^(file(md5|(base64)?(sha\d+)?)|sops_decrypt_file|read_tfvars_file|mark_as_read)$/;
 
 function call(config: Config, setting: Setting, name: string, values: Value[]): Value {
   const { trace, dir } = setting;
   const [first = "", second] = values.map(textOf);
   const relative = (from: string, to: string): string => posix.relative(absolute(from), absolute(to)) || ".";
+  spend(trace.budget, config.includes.length);
+  if (name === "templatefile") {
+    trace.lost.push(values[1]);
+    return filledIn(readFile(config, setting, "file", first), values[1]);
+  }
   if (readsFile.test(name)) return readFile(config, setting, name, first);
   switch (name) {
     case "get_repo_root":
@@ -199,11 +219,24 @@ function call(config: Config, setting: Setting, name: string, values: Value[]): 
     case "jsondecode":
       return isKnown(first) ? decode(trace, first) : unknown;
     case "run_cmd":
+      for (const value of values) spend(trace.budget, 16 + textOf(value).length * 2);
       trace.commands.push({ words: values.map(textOf), dir });
       return unknown;
     default:
+      trace.lost.push(values);
       return unknown;
   }
+}
+
+/** Enough of a template to show the paths in it. The result is never taken for known. */
+function filledIn(template: Value, variables: Value): string {
+  const parts = textOf(template).split(/[$%]\{([^{}]*)\}/);
+  return (
+    joined(
+      parts.map((part, index) => (index % 2 === 0 ? part : member(variables, part.trim()))),
+      "",
+    ) + unknown
+  );
 }
 
 function includeDir({ path, includes }: Config, label: string): string {
@@ -214,8 +247,8 @@ function includeDir({ path, includes }: Config, label: string): string {
 /** Each place that is tried counts, since a new file there would be found first. */
 function findAbove({ trace, dir }: Setting, name: string): string | undefined {
   const folders = upwardsFrom(dir).slice(1);
-  spend(trace.budget, folders.length);
-  if (!isKnown(name)) {
+  spend(trace.budget, folders.length * pathCost(dir + name));
+  if (!isKnown(name) || name.length > maxPathLength) {
     const ending = placeOf(".", name)?.ending ?? "";
     for (const path of folders) trace.inputs.push({ kind: "data", path });
     return `${absolute(".")}/${unknown}${ending}`;
@@ -230,6 +263,7 @@ function findAbove({ trace, dir }: Setting, name: string): string | undefined {
 
 function readConfig(setting: Setting, path: string, fallback: Value): Value {
   const { trace } = setting;
+  spend(trace.budget, pathCost(path));
   const target = configPath(setting, path);
   if (target === undefined) return isKnown(path) ? fallback : unknown;
   if (!exists(trace.files, target) && !isInSubmodule(trace.files.snapshot, target)) {
@@ -248,8 +282,9 @@ function readConfig(setting: Setting, path: string, fallback: Value): Value {
 /** HCL's own functions start at the file that calls them, and Terragrunt's at the unit. Both places count. */
 function readFile({ path: caller }: Config, { trace, dir }: Setting, name: string, path: string): Value {
   const { files } = trace;
+  spend(trace.budget, pathCost(dir + path));
   const places = [...new Set([posix.dirname(caller), dir])].map((start) => placeOf(start, path));
-  for (const place of places) if (place && path !== "") trace.inputs.push(inputAt(place));
+  for (const place of places) if (place && path !== "") trace.inputs.push(readAt(place, trace.dir));
   if (name === "mark_as_read") return path;
 
   const [place] = places;
@@ -279,9 +314,11 @@ function decode({ files: { decoded }, budget }: Trace, text: string): Value {
   return decoded.get(text);
 }
 
-/** What a `terragrunt.values.hcl` beside a unit or stack gives it. */
+export const valuesFile = "terragrunt.values.hcl";
+
+/** What such a file beside a unit or stack gives it. */
 export function valuesIn(trace: Trace): Value {
-  const path = childOf(trace.dir, "terragrunt.values.hcl");
+  const path = childOf(trace.dir, valuesFile);
   if (!exists(trace.files, path)) return undefined;
   return openConfig(path, { trace, dir: trace.dir, values: undefined, trail: [] }).asValue();
 }

@@ -1,5 +1,6 @@
 import { append, isWithin, upwardsFrom } from "../../paths/paths.ts";
 import type { Located } from "../locate.ts";
+import { countSteps } from "./files.ts";
 import type { Survey } from "./survey.ts";
 import type { Dependency } from "./unit.ts";
 
@@ -10,6 +11,7 @@ type Linked = Located & Partial<Links>;
 
 /** A computed path that could name more units than this says nothing of the order. */
 const maxGuesses = 16;
+const linkCost = 40;
 
 /** Adds each unit's dependencies to its root. Yields often, so that the caller can take turns. */
 export function* withDependencies(survey: Survey, roots: readonly Located[]): Generator<undefined, Linked[]> {
@@ -28,7 +30,7 @@ export function* withDependencies(survey: Survey, roots: readonly Located[]): Ge
   });
 }
 
-function* linkUnits({ stacks, units: byDir, pieces }: Survey): Generator<undefined, Map<string, Links>> {
+function* linkUnits({ files, stacks, units: byDir, pieces }: Survey): Generator<undefined, Map<string, Links>> {
   const units = [...byDir.values(), ...pieces.values()];
   const dirs = new Set(units.map(({ dir }) => dir));
   const stackDirs = new Set(stacks.flatMap(({ traces }) => traces.map(({ dir }) => dir)));
@@ -47,6 +49,7 @@ function* linkUnits({ stacks, units: byDir, pieces }: Survey): Generator<undefin
     const [after, uses] = [new Set<string>(), new Set<string>()];
     for (const dependency of dependencies) {
       const targets = targetsOf(dependency);
+      countSteps(files, (dependency.ending === undefined ? 0 : dirs.size) + linkCost * targets.length);
       for (const target of targets) {
         if (dependency.isSure) after.add(target);
         else if (targets.length <= maxGuesses) guesses.push([dir, target]);
@@ -60,6 +63,7 @@ function* linkUnits({ stacks, units: byDir, pieces }: Survey): Generator<undefin
   for (const [from, to] of guesses) {
     const earlier = new Set([to]);
     for (const dir of earlier) for (const next of links.get(dir)?.after ?? []) earlier.add(next);
+    countSteps(files, earlier.size);
     if (!earlier.has(from)) links.get(from)?.after.push(to);
     yield;
   }

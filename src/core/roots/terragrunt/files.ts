@@ -1,5 +1,7 @@
 import { posix } from "node:path";
-import { childOf, inRepo, upwardsFrom } from "../../paths/paths.ts";
+import { childOf, inRepo, isWithin, upwardsFrom } from "../../paths/paths.ts";
+import { md } from "../../text/text.ts";
+import { UserError } from "../../text/user-error.ts";
 import { type Flaw, unknown } from "../hcl-file.ts";
 import type { Input } from "../reach.ts";
 import type { Snapshot } from "../snapshot.ts";
@@ -28,6 +30,8 @@ export type Trace = {
   inputs: Input[];
   /** Strings that may hold paths. In a `command`, any word may be one. */
   mentions: { text: string; isCommand: boolean }[];
+  /** What went into values that cannot be told. */
+  lost: Value[];
   /** The arguments of each `run_cmd`. */
   commands: { words: string[]; dir: string }[];
   /** Dependencies that Terragrunt itself would not order by, as absolute paths. */
@@ -42,8 +46,18 @@ export type Trace = {
 /** After this many steps in one tree, each further unit gets few. */
 const leanAfterSteps = 20_000_000;
 
+const maxStepsInTree = 60_000_000;
+
+export function countSteps(files: Files, steps: number): void {
+  files.steps += steps;
+  if (files.steps <= maxStepsInTree) return;
+  throw new UserError(md`Together, Terragrunt's files take too many steps to work out.`, {
+    next: md`Simplify the loops, locals and computed dependencies that many units share.`,
+  });
+}
+
 export function startTrace(files: Files, path: string): Trace {
-  const found = { inputs: [], mentions: [], commands: [], guessedDependencies: [], flaws: [] };
+  const found = { inputs: [], mentions: [], lost: [], commands: [], guessedDependencies: [], flaws: [] };
   const maxSteps = files.steps < leanAfterSteps ? 500_000 : 2000;
   const budget = { steps: 0, maxSteps, depth: 0, isSpent: false };
   return { files, dir: posix.dirname(path), budget, ...found, isPartial: false, lacksValues: false };
@@ -56,17 +70,23 @@ export function absolute(path: string): string {
   return posix.join(top, path);
 }
 
+export const maxPathLength = 1024;
+
 /** Where a path leads from `dir`. Undefined if that is outside the repository. */
 export function placeOf(dir: string, text: string): Place | undefined {
+  if (text.length > maxPathLength) return { path: ".", ending: "" };
   const computedAt = text.indexOf(unknown);
   const known = computedAt < 0 ? text : text.slice(0, text.lastIndexOf("/", computedAt) + 1);
   const isFromTop = text === top || text.startsWith(`${top}/`) || text.startsWith(top + unknown);
   const path = isFromTop || computedAt === 0 ? inRepo(".", `./${known.slice(top.length)}`) : inRepo(dir, known);
   if (path === undefined) return undefined;
   if (computedAt < 0) return { path };
-  const ending = text.slice(text.lastIndexOf(unknown) + unknown.length);
+  const ending = text.slice(text.lastIndexOf(unknown) + unknown.length).replace(/\/(\.?\/)+/g, "/");
   return ending.includes("../") ? { path: ".", ending: posix.basename(ending) } : { path, ending };
 }
+
+/** For a unit whose `source` cannot be seen. */
+export const anyModule: Input = { kind: "ending", path: ".", ending: ".tf" };
 
 /** A glob as a computed path. */
 export function withoutWildcards(glob: string): string {
@@ -76,6 +96,12 @@ export function withoutWildcards(glob: string): string {
 export function inputAt({ path, ending }: Place): Input {
   if (ending === undefined) return { kind: "read", path };
   return /\.\w+$/.test(ending) ? { kind: "ending", path, ending } : { kind: "guess", path, ending };
+}
+
+/** Unlike a mention, a read of a computed path counts for every file in its folder, unless that holds the unit. */
+export function readAt(place: Place, dir: string): Input {
+  const input = inputAt(place);
+  return input.kind === "guess" && !isWithin(dir, place.path) ? { kind: "read", path: place.path } : input;
 }
 
 /** The path in the tree that a generated one is a copy of. */

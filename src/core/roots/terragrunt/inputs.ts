@@ -4,7 +4,18 @@ import { childOf, isWithin, upwardsFrom } from "../../paths/paths.ts";
 import { unknown } from "../hcl-file.ts";
 import { type ModuleTree, moduleTree } from "../module-tree.ts";
 import { type Input, inputsOf, throughLinks } from "../reach.ts";
-import { exists, type Files, inputAt, originOf, type Place, placeOf, realPath, type Trace } from "./files.ts";
+import { valuesFile } from "./config.ts";
+import {
+  exists,
+  type Files,
+  inputAt,
+  maxPathLength,
+  originOf,
+  type Place,
+  placeOf,
+  realPath,
+  type Trace,
+} from "./files.ts";
 import type { Unit } from "./unit.ts";
 import { top } from "./values.ts";
 
@@ -38,13 +49,17 @@ export function unitInputs(unit: Unit, moduleAt: (dir: string) => Used): Input[]
     .some(({ reads }) => reads.some((path) => path.startsWith(unknown)));
 
   // A folder around the unit is mostly a working directory, unless some read starts from a value like it.
-  const mentioned = traces
-    .flatMap(({ mentions }) => mentions.flatMap(({ text, isCommand }) => pathsIn(text, isCommand)))
+  const words = traces.flatMap(({ mentions }) => mentions.flatMap(({ text, isCommand }) => pathsIn(text, isCommand)));
+  const mentioned = [...new Set(words)]
     .flatMap((text) => workDirs.flatMap((start) => placeOf(start, text) ?? []))
     .filter((place) => hasBlindRead || inputAt(place).kind === "ending" || !isWithin(dir, place.path));
   const moduleDirs = [
     ...workDirs,
     ...candidates,
+    ...sourceDirs.flatMap((source) => [
+      ...calledFrom(files, dir, source),
+      ...calledFrom(files, source, dir).filter((each) => isWithin(each, dir)),
+    ]),
     ...mentioned
       .filter(({ path, ending }) => ending === undefined && isModule(path) && !isUnitDir(files, path))
       .map(({ path }) => path),
@@ -56,7 +71,7 @@ export function unitInputs(unit: Unit, moduleAt: (dir: string) => Used): Input[]
     // Terragrunt copies the unit's whole folder and its module's to where tofu runs.
     ...[...workDirs, ...candidates, stack ?? "."].filter((path) => path !== ".").map((path) => guess({ path })),
     { kind: "read", path: childOf(dir, lockFile) },
-    ...["terragrunt.hcl.json", "terragrunt.values.hcl"].map((name) => inputAt({ path: childOf(dir, name) })),
+    ...["terragrunt.hcl.json", valuesFile].map((name) => inputAt({ path: childOf(dir, name) })),
     ...mentioned.map((place) => (place.ending === undefined ? guess(place) : inputAt(place))),
     ...(module?.ending === "" ? [{ kind: "guess", path: module.path, ending: ".tf" } as const] : []),
     ...(isBlind ? upwardsFrom(dir).map((path) => ({ kind: "data", path }) as const) : []),
@@ -83,6 +98,12 @@ export function stackInputs(files: Files, traces: readonly Trace[]): Input[] {
 function inTree(files: Files, input: Input): Input[] {
   const path = originOf(files, input.path);
   return path === input.path ? [input] : [input, { ...input, path }];
+}
+
+/** The unit's files and its module's end up in one folder, so a module call in either starts at both. */
+function calledFrom(files: Files, caller: string, start: string): string[] {
+  const sources = files.snapshot.modules.get(realPath(files, caller))?.calls.flatMap((call) => call.sources) ?? [];
+  return sources.filter((source) => source.startsWith(".")).flatMap((source) => placeOf(start, source)?.path ?? []);
 }
 
 function guess({ path }: Place): Input {
@@ -124,7 +145,8 @@ function pathsIn(text: string, isCommand: boolean): string[] {
   if (!/[./]/.test(text)) return [];
   const words = new Set([...(text.includes("\n") ? [] : [text]), ...text.split(/[\s"'`;|&<>()=,@]+/)]);
   return [...words].filter((word) => {
+    if (word.length > maxPathLength) return false;
     if (word.startsWith(unknown)) return isCommand && isVarFile(word);
-    return word.startsWith(top) || /^\.\.?\//.test(word) || (isCommand && /[./]/.test(word));
+    return word.startsWith(top) || /^\.\.?\//.test(word) || (isCommand ? /[./]/.test(word) : isVarFile(word));
   });
 }

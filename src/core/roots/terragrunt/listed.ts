@@ -14,7 +14,9 @@ export function withUnits(listed: readonly ListedRoot[], survey: Survey, config:
 
   const unitsOf = (root: ListedRoot): Unit[] => {
     const unit = unitAt(root.dir);
-    if (unit) return !config.atlantis && runsByItself(root, unit, survey) ? [] : [unit];
+    // Atlantis's server may run Terragrunt, unless the project's workflow rules that out.
+    const mayBeTofu = !config.atlantis || (root.terms !== undefined && "refusal" in root.terms.asUnit);
+    if (unit) return mayBeTofu && runsByItself(root, unit, survey) ? [] : [unit];
     const isGroup =
       root.driver === "terragrunt" ||
       stacks.some(({ dir }) => dir === root.dir) ||
@@ -52,7 +54,7 @@ export function asRoot(root: ListedRoot, unit: Unit): WithUnit {
   return { ...root, dir: unit.dir, driver: "terragrunt", ...(unit.stack !== undefined && { stack: unit.stack }), unit };
 }
 
-/** leadline's own file lists a directory to have tofu run there, if tofu can find the state without Terragrunt. */
+/** A directory is listed to have tofu run there, if tofu can find the state without Terragrunt. */
 function runsByItself({ dir, backendConfig, driver }: ListedRoot, unit: Unit, { files }: Survey): boolean {
   const backend = files.snapshot.modules.get(dir)?.backend;
   if (!backend || driver) return false;

@@ -1,10 +1,21 @@
 import { posix } from "node:path";
 import { childOf, inRepo } from "../../paths/paths.ts";
 import { unknown } from "../hcl-file.ts";
-import type { Input } from "../reach.ts";
 import { mergedConfigs, openConfig, valuesIn } from "./config.ts";
 import { evaluate, type Scope, spend } from "./evaluate.ts";
-import { absolute, exists, type Files, inputAt, originOf, sourcePlace, startTrace, type Trace } from "./files.ts";
+import {
+  absolute,
+  anyModule,
+  countSteps,
+  exists,
+  type Files,
+  inputAt,
+  maxPathLength,
+  originOf,
+  sourcePlace,
+  startTrace,
+  type Trace,
+} from "./files.ts";
 import { attributeOf, type Block, blocksOf } from "./syntax.ts";
 import { isKnown, textOf, type Value } from "./values.ts";
 
@@ -13,6 +24,8 @@ export const generatedFolder = ".terragrunt-stack";
 
 const maxNesting = 8;
 const partCost = 100;
+/** Of the whole tree's steps, since few lines can generate many units. */
+const unitCost = 1000;
 
 /** A unit that a stack generates. `traces` are those of the stacks around it. */
 export type StackUnit = { dir: string; source: string; values: Value; dependencies: string[]; traces: Trace[] };
@@ -46,10 +59,12 @@ export function expandStack(files: Files, dir: string, given?: Value, outer: rea
 
   for (const { block, each, target } of parts) {
     spend(trace.budget, partCost);
+    countSteps(files, unitCost);
     const source = textOf(each.value(block, "source"));
     const place = sourcePlace(files, dir, source);
     const template = place && place.ending === undefined ? originOf(files, place.path) : undefined;
-    if (place?.ending !== undefined) trace.inputs.push(inputAt(place), ...anyConfigIn(place.path));
+    if (place?.ending !== undefined)
+      trace.inputs.push(inputAt(place), inputAt({ ...place, ending: ".hcl" }), anyModule);
     if (target !== undefined && template !== undefined) files.templates.set(target, template);
 
     const values = each.value(block, "values");
@@ -80,11 +95,8 @@ export function expandStack(files: Files, dir: string, given?: Value, outer: rea
 function targetOf(dir: string, attribute: (name: string) => Value): string | undefined {
   const [path, isBeside = false] = [attribute("path"), attribute("no_dot_terragrunt_stack")];
   const below = isKnown(path) && typeof isBeside === "boolean" ? inRepo(".", String(path)) : undefined;
-  return below === undefined ? undefined : posix.join(dir, isBeside ? "" : generatedFolder, below);
-}
-
-function anyConfigIn(path: string): Input[] {
-  return [".hcl", ".tf"].map((ending) => ({ kind: "ending", path, ending }));
+  if (below === undefined || dir.length + below.length > maxPathLength) return undefined;
+  return posix.join(dir, isBeside ? "" : generatedFolder, below);
 }
 
 /** Those of an `autoinclude` block, which names the other units as `unit.NAME.path`. */

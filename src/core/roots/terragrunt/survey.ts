@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { isTerragruntUnit } from "../../paths/file-kinds.ts";
 import { childOf, upwardsFrom } from "../../paths/paths.ts";
-import { md } from "../../text/text.ts";
-import { UserError } from "../../text/user-error.ts";
+import type { Module } from "../module.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { type Files, originOf, realPath, type Trace } from "./files.ts";
+import { valuesFile } from "./config.ts";
+import { countSteps, type Files, originOf, realPath } from "./files.ts";
 import { moduleReader } from "./inputs.ts";
 import { expandStack, generatedFolder, type Stack, stackFile } from "./stacks.ts";
 import { isTerragrunts } from "./syntax.ts";
@@ -21,11 +21,14 @@ export type Survey = {
   stacks: Stack[];
   /** Modules whose empty backend block Terragrunt fills in. */
   filledIn: ReadonlySet<string>;
-  /** Terragrunt's files, but for templates that cannot run by themselves. */
+  /** The directories whose modules units run. */
+  sources: ReadonlySet<string>;
+  /** Terragrunt's files and links to units' folders, but for templates that cannot run by themselves. */
   paths: ReadonlySet<string>;
 };
 
-const maxSteps = 60_000_000;
+/** These backends can take all of their settings from the environment. */
+const worksEmpty = /^(local|http|pg|cloud)$/;
 
 /** Yields after each unit and stack, so that the caller can take turns. */
 export function* survey(snapshot: Snapshot): Generator<undefined, Survey> {
@@ -41,7 +44,8 @@ export function* survey(snapshot: Snapshot): Generator<undefined, Survey> {
   for (const dir of dirsOf(found.filter((path) => posix.basename(path) === stackFile))) {
     const stack = expandStack(files, dir);
     expanded.push(stack);
-    yield count(files, stack.traces[0]);
+    countSteps(files, stack.traces[0]?.budget.steps ?? 0);
+    yield;
   }
   const templates = new Set(files.templates.values());
   const isTemplate = (dir: string): boolean => templates.has(dir) || files.templates.has(dir);
@@ -53,18 +57,28 @@ export function* survey(snapshot: Snapshot): Generator<undefined, Survey> {
   for (const dir of new Set([...unitDirs, ...generated.keys()])) {
     const unit = readUnit(files, dir, generated.get(dir));
     read.set(dir, unit);
-    yield count(files, unit.traces[0]);
+    countSteps(files, unit.traces[0].budget.steps);
+    yield;
   }
 
   const included = new Set(read.values().flatMap((unit) => unit.included.filter(isTerragruntUnit)));
   const parents = new Set(read.keys().flatMap((dir) => upwardsFrom(dir).slice(1)));
-  const isParent = ({ dir, module, remoteSource, engine }: Unit): boolean =>
-    !snapshot.modules.has(dir) && (included.has(engine.path) || (parents.has(dir) && !module && !remoteSource));
+  const hasCode = ({ module, remoteSource, writesCode }: Unit): boolean => !!module || !!remoteSource || writesCode;
+  const isShared = (unit: Unit): boolean =>
+    !snapshot.modules.has(unit.dir) && (included.has(unit.engine.path) || (parents.has(unit.dir) && !hasCode(unit)));
   const lacksValues = ({ stack, traces }: Unit): boolean => stack === undefined && traces[0].lacksValues;
-  const isPiece = (unit: Unit): boolean =>
-    unit.stack === undefined && (templates.has(unit.dir) || lacksValues(unit) || isParent(unit));
-  const units = new Map([...read].filter(([, unit]) => !isPiece(unit)));
-  const pieces = new Map([...read].filter(([dir, unit]) => !units.has(dir) && !isParent(unit)));
+  const mayBePiece = (unit: Unit): boolean =>
+    unit.stack === undefined && (templates.has(unit.dir) || lacksValues(unit) || isShared(unit));
+  // What others include or copy has state of its own too, if it has its own values or a unit reads its outputs.
+  const needed = new Set(
+    read
+      .values()
+      .flatMap((unit) => (mayBePiece(unit) ? [] : unit.dependencies))
+      .flatMap(({ path, isSure, hasOutputs }) => (isSure && hasOutputs ? [path] : [])),
+  );
+  const isLive = ({ dir }: Unit): boolean => needed.has(dir) || snapshot.entries.has(childOf(dir, valuesFile));
+  const units = new Map([...read].filter(([, unit]) => !mayBePiece(unit) || isLive(unit)));
+  const pieces = new Map([...read].filter(([dir, unit]) => !units.has(dir) && !(isShared(unit) && parents.has(dir))));
 
   const inert = new Set([
     ...[...read.values()].filter(lacksValues).map(({ engine }) => engine.path),
@@ -74,30 +88,33 @@ export function* survey(snapshot: Snapshot): Generator<undefined, Survey> {
     const file = snapshot.terragrunt.get(realPath(files, path));
     return file !== undefined && (isTerragruntUnit(path) || isTerragrunts(file));
   };
-  const paths = new Set(all.filter((path) => isOwn(path) && !inert.has(path)));
-  return { files, moduleAt: moduleReader(files), units, pieces, stacks, filledIn: filledIn(files, read), paths };
-}
-
-function count(files: Files, trace: Trace | undefined): undefined {
-  files.steps += trace?.budget.steps ?? 0;
-  if (files.steps <= maxSteps) return undefined;
-  throw new UserError(md`Together, Terragrunt's files take too many steps to work out.`, {
-    next: md`Simplify the loops and locals that many units share.`,
-  });
+  const holdsUnits = (dir: string): boolean => read.has(dir) || parents.has(dir);
+  const leadsToUnits = (path: string): boolean => snapshot.links.has(path) && holdsUnits(realPath(files, path));
+  const paths = new Set(all.filter((path) => (isOwn(path) && !inert.has(path)) || leadsToUnits(path)));
+  return { files, moduleAt: moduleReader(files), units, pieces, stacks, ...filledIn(files, read), paths };
 }
 
 /** A module beside one that a unit uses counts too, since it may be waiting for its first unit. */
-function filledIn(files: Files, units: ReadonlyMap<string, Unit>): Set<string> {
-  const places = [...units.values()].flatMap(({ module }) => module ?? []);
-  const sources = places.filter(({ ending }) => ending === undefined).map(({ path }) => realPath(files, path));
+function filledIn(files: Files, units: ReadonlyMap<string, Unit>): Pick<Survey, "filledIn" | "sources"> {
+  const places = [...units.values()].flatMap(({ dir, module }) => (module && module.path !== dir ? module : []));
+  const known = places.filter(({ ending }) => ending === undefined).map(({ path }) => realPath(files, path));
   const computed = places.filter(({ ending }) => ending !== undefined).map(({ path }) => path);
-  const shelves = new Set([...sources.map((dir) => posix.dirname(dir)), ...computed]);
-  const used = new Set([...sources, ...units.keys().map((dir) => originOf(files, dir))]);
+  const shelves = new Set([...known.map((dir) => posix.dirname(dir)), ...computed]);
+  const sources = new Set([...known, ...units.keys().map((dir) => originOf(files, dir))]);
   const isShelved = (dir: string): boolean => upwardsFrom(dir).some((folder) => folder !== "." && shelves.has(folder));
-  const empty = [...files.snapshot.modules.values()].filter(
-    ({ backend }) => backend && Object.keys(backend.settings).length === 0,
-  );
-  return new Set(empty.map(({ dir }) => dir).filter((dir) => used.has(dir) || isShelved(dir)));
+  const isFilledIn = ({ dir, backend }: Module): boolean =>
+    backend !== undefined &&
+    Object.keys(backend.settings).length === 0 &&
+    (sources.has(dir) || (isShelved(dir) && !worksEmpty.test(backend.type)));
+  return {
+    filledIn: new Set(
+      files.snapshot.modules
+        .values()
+        .filter(isFilledIn)
+        .map(({ dir }) => dir),
+    ),
+    sources,
+  };
 }
 
 /** What comments call a unit. */

@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import { isTerragruntUnit } from "../../paths/file-kinds.ts";
+import { isWithin } from "../../paths/paths.ts";
 import { type Backend, unknown } from "../hcl-file.ts";
 import { type Config, mergedConfigs, openConfig, valuesIn } from "./config.ts";
 import {
+  anyModule,
   exists,
   type Files,
   inputAt,
@@ -14,10 +16,10 @@ import {
   type Trace,
   unitFileIn,
 } from "./files.ts";
-import { spend } from "./evaluate.ts";
+import { spend, stringsIn } from "./evaluate.ts";
 import type { StackUnit } from "./stacks.ts";
 import { type Block, blocksOf, type Body } from "./syntax.ts";
-import { isKnown, member, merge, stringsIn, textOf, type Value } from "./values.ts";
+import { isKnown, joined, member, merge, textOf, type Value } from "./values.ts";
 
 /** `isSure`: Terragrunt orders by it, so a cycle is an error. `hasOutputs`: the unit reads its outputs. */
 export type Dependency = Place & { isSure: boolean; hasOutputs: boolean };
@@ -47,6 +49,7 @@ export type Unit = {
 export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit {
   const path = unitFileIn(files, dir);
   const trace = startTrace(files, path);
+  const { budget } = trace;
   const traces: Unit["traces"] = [trace, ...(generated?.traces ?? [])];
   const common = { dir, stack: generated?.traces[0]?.dir, traces };
   const dependency = (text: string, isSure: boolean, hasOutputs = true): Dependency[] => {
@@ -59,8 +62,8 @@ export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit
 
   if (generated && !files.templates.has(dir) && !exists(files, path)) {
     // Such a template is usually told where its dependencies are.
-    const texts = stringsIn(generated.values);
-    for (const text of texts) trace.mentions.push({ text, isCommand: false });
+    const texts = stringsIn(generated.values, budget);
+    mention(trace, texts);
     const guessed = texts
       .filter((text) => /^(\.\.)?\//.test(text) && isKnown(text))
       .flatMap((text) => dependency(text, false));
@@ -71,8 +74,18 @@ export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit
   const config = openConfig(path, { trace, dir, values: generated ? generated.values : valuesIn(trace), trail: [] });
   const configs = mergedConfigs(config);
   for (const each of configs) noteMentions(trace, each, each.body);
+  // Such a value often only held the unit's own place, for the names in it to be picked out.
+  const isAround = (text: string): boolean => isWithin(dir, placeOf(dir, text)?.path ?? ".") && isKnown(text);
+  const lost = stringsIn(
+    traces.map((each) => each.lost),
+    budget,
+  );
+  mention(
+    trace,
+    lost.filter((text) => /[./]/.test(text) && !isAround(text)),
+  );
   // terragrunt-atlantis-config's way to say what else a unit reads.
-  for (const glob of configs.flatMap(({ scope }) => stringsIn(scope.local("extra_atlantis_dependencies")))) {
+  for (const glob of configs.flatMap(({ scope }) => stringsIn(scope.local("extra_atlantis_dependencies"), budget))) {
     const place = glob.startsWith(unknown) ? undefined : placeOf(dir, withoutWildcards(glob));
     if (place) trace.inputs.push(inputAt(place));
   }
@@ -81,6 +94,8 @@ export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit
     return isKnown(value) ? String(value) : undefined;
   };
   const source = setting(configs, "terraform", "source") ?? undefined;
+  const hasUnseenInclude = trace.isPartial && config.includes.length < blocksOf(config.body, "include").length;
+  if (source === undefined && hasUnseenInclude) trace.inputs.push(anyModule);
   const module = source === undefined ? undefined : sourcePlace(files, dir, textOf(source));
 
   const named = [...new Set(configs.flatMap(({ body }) => blocksOf(body, "dependency").map(({ label }) => label)))];
@@ -91,7 +106,9 @@ export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit
     return dependency(textOf(target), enabled === true, value("skip_outputs") !== true);
   });
   const ordered = configs
-    .flatMap((each) => blocksOf(each.body, "dependencies").flatMap((block) => stringsIn(each.value(block, "paths"))))
+    .flatMap((each) =>
+      blocksOf(each.body, "dependencies").flatMap((block) => stringsIn(each.value(block, "paths"), budget)),
+    )
     .flatMap((text) => dependency(text, true, false));
   const unmerged = config.includes
     .filter(({ strategy }) => strategy === "no_merge")
@@ -109,7 +126,7 @@ export function readUnit(files: Files, dir: string, generated?: StackUnit): Unit
     included: config.includes.map((each) => each.config.path),
     dependencies: [...added, ...withOutputs, ...ordered, ...guessed],
     backend: backendOf(configs, trace),
-    isExcluded: config.value(config.body, "skip") === true || isExcluded(configs),
+    isExcluded: config.value(config.body, "skip") === true || isExcluded(configs, trace),
     engine: {
       path,
       constraint: known("terraform_version_constraint"),
@@ -135,9 +152,9 @@ function writesCode(config: Config): boolean {
   return texts.some((text) => /^\s*(\$\{\}|(resource|data|module|locals|output)\b)/m.test(text));
 }
 
-function isExcluded(configs: readonly Config[]): boolean {
+function isExcluded(configs: readonly Config[], { budget }: Trace): boolean {
   const last = configs.filter(({ body }) => blocksOf(body, "exclude").length > 0).slice(-1);
-  const actions = stringsIn(setting(last, "exclude", "actions"));
+  const actions = stringsIn(setting(last, "exclude", "actions"), budget);
   return (
     setting(last, "exclude", "if") === true && actions.some((each) => /^(all|all_except_output|plan|apply)$/.test(each))
   );
@@ -149,13 +166,18 @@ function noteMentions(trace: Trace, config: Config, body: Body | Block, isComman
   if (/^(locals|include|dependency|dependencies|catalog)$/.test(type)) return;
   for (const [name] of body.attributes) {
     if (trace.budget.isSpent) return;
-    const texts = type === "terraform" && name === "source" ? [] : stringsIn(config.value(body, name));
-    for (const text of texts) {
-      spend(trace.budget, 1 + text.length / 64);
-      trace.mentions.push({ text, isCommand });
-    }
+    if (type !== "terraform" || name !== "source")
+      mention(trace, stringsIn(config.value(body, name), trace.budget), isCommand);
   }
   for (const block of body.blocks) noteMentions(trace, config, block, isCommand || block.type === "terraform");
+}
+
+function mention({ budget, mentions }: Trace, texts: readonly string[], isCommand = false): void {
+  for (const text of texts) {
+    if (budget.isSpent) return;
+    spend(budget, 4 + text.length / 64 + 16 * (text.split(isCommand ? /[./]/ : "/").length - 1));
+    mentions.push({ text, isCommand });
+  }
 }
 
 function backendOf(configs: readonly Config[], trace: Trace): Backend | undefined {
@@ -173,7 +195,7 @@ function backendOf(configs: readonly Config[], trace: Trace): Backend | undefine
   if (state !== undefined) {
     const values = merge([member(state, "config") ?? null]);
     const entries = [...(values instanceof Map ? values : [])].map(([key, value]): [string, string] =>
-      key === unknown ? ["config", unknown] : [key, typeof value === "object" ? spelling(value) : textOf(value)],
+      key === unknown ? ["config", unknown] : [key, typeof value === "object" ? spelling(value, trace) : textOf(value)],
     );
     return { type: textOf(member(state, "backend")), settings: { ...Object.fromEntries(entries), ...unsure } };
   }
@@ -184,6 +206,6 @@ function backendOf(configs: readonly Config[], trace: Trace): Backend | undefine
   return "config" in unsure ? { type: unknown, settings: unsure } : undefined;
 }
 
-function spelling(value: Value): string {
-  return textOf(stringsIn(value).join(", "));
+function spelling(value: Value, { budget }: Trace): string {
+  return joined(stringsIn(value, budget), ", ");
 }

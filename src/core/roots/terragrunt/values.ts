@@ -34,9 +34,15 @@ export function joined(parts: readonly Value[], glue: string): string {
 export function member(from: Value, key: Value): Value {
   if (from === undefined || from === null || key === undefined) return undefined;
   if (!isKnown(key)) return typeof from === "object" ? either([...from.values()]) : unknown;
-  if (Array.isArray(from)) return from.length === 1 && !isKnown(from[0]) && key !== 0 ? unknown : from[Number(key)];
+  if (Array.isArray(from)) return itemOf(from, Number(key));
   if (!(from instanceof Map)) return unknown;
   return from.has(String(key)) ? from.get(String(key)) : from.get(unknown);
+}
+
+/** An unknown item may stand for any number of items, which moves those after it. */
+function itemOf(list: readonly Value[], index: number): Value {
+  const isOpen = list.length === 1 && !isKnown(list[0]) && index !== 0;
+  return isOpen || list.slice(0, Math.min(index, maxItems)).includes(unknown) ? unknown : list[index];
 }
 
 /** One value that stands for each of these. Of strings, the start and the end that they share are kept. */
@@ -46,20 +52,15 @@ export function either(values: readonly Value[]): Value {
   if (distinct.length > maxAlternatives || !distinct.every((value) => typeof value === "string")) return unknown;
   const starts = distinct.map((text) => (text.split(unknown)[0] ?? "").split(""));
   const ends = distinct.map((text) => (text.split(unknown).at(-1) ?? "").split("").reverse());
-  return shared(starts).join("") + unknown + shared(ends).reverse().join("");
+  const start = shared(starts).join("");
+  // A path that climbs further may leave the folder that they all start in.
+  const climbs = distinct.some((text) => text.includes("..", start.lastIndexOf("/") + 1));
+  return (climbs ? "" : start) + unknown + shared(ends).reverse().join("");
 }
 
 function shared([first = [], ...others]: readonly string[][]): string[] {
   const end = first.findIndex((letter, index) => others.some((other) => other[index] !== letter));
   return end < 0 ? first : first.slice(0, end);
-}
-
-/** Every string in a value, at any depth. */
-export function stringsIn(value: Value): string[] {
-  // Grows while it is walked. A list that is used twice is entered once.
-  const seen = new Set([value]);
-  for (const each of seen) if (typeof each === "object") for (const item of each?.values() ?? []) seen.add(item);
-  return [...seen].filter((each) => typeof each === "string");
 }
 
 export function fromJson(json: string): Value {
@@ -105,7 +106,7 @@ function coalesce(values: Value[]): Value {
 
 function choose([condition, yes, no]: Value[]): Value {
   if (typeof condition === "boolean") return condition ? yes : no;
-  return Array.isArray(yes) && Array.isArray(no) ? concat([yes, no, [unknown]]) : either([yes, no]);
+  return Array.isArray(yes) && Array.isArray(no) ? concat([[unknown], yes, no]) : either([yes, no]);
 }
 
 /** A value that is not known may turn out to be an error. */
