@@ -114,10 +114,10 @@ test("a follow-up is never merged, be it applied or pushed afterwards, and an ap
   const tweak = (pr) => pr.push(adding("a", "two")).then(world.settled);
   const annotate = (pr) => pr.push({ "net/a.tf": `# Why.\n${dataResources({ a: "one" })}` });
   const none = async () => undefined;
-  for (const [name, before, after, state] of [
-    ["unused", none, none, "merged"],
-    ["applied", tweak, (pr) => pr.comment("alice", "/approve"), "open"],
-    ["pushed", none, (pr) => annotate(pr).then(() => answer(pr, "verify", "/verify")), "open"],
+  for (const { name, before = none, after = none, state } of [
+    { name: "unused", state: "merged" },
+    { name: "applied", before: tweak, after: (pr) => pr.comment("alice", "/approve"), state: "open" },
+    { name: "pushed", after: (pr) => annotate(pr).then(() => answer(pr, "verify", "/verify")), state: "open" },
   ]) {
     const repo = await merging(`follow-up-${name}`, { required: ["ci"] }, files);
     const pr = await repo.planned(adding("a"));

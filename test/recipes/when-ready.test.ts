@@ -82,10 +82,10 @@ test.for([
   expect(await applies(pr)).toEqual([]);
 });
 
-test("a rebase that changes nothing keeps it", async () => {
-  const { repo, pr } = await waiting("rebased");
+test.for(["rebase", "merge"])("a %s that changes nothing keeps it", async (step) => {
+  const { repo, pr } = await waiting(`kept-${step}`);
   await repo.push({ "README.md": "News.\n" });
-  await pr.rebase();
+  await pr[step]();
   await world.settled();
   await pr.comment("alice", "/approve");
   expect(await applies(pr)).toEqual([verified]);
