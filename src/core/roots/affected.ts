@@ -65,10 +65,11 @@ export function affectedRoots({ before, after, changedPaths }: TreeChange): Affe
     if (stray) hold(stray, [path]);
   }
 
+  const terragruntPaths = changedPaths.filter((path) => trees.some(({ terragrunt }) => terragrunt.paths.has(path)));
   const result: Omit<Affected, "unplannable"> = { affected: [], deleted: [], unreached };
   for (const root of [...after.roots, ...before.roots.filter(({ name }) => !after.facts.has(name))]) {
-    const paths = pathsByRoot.get(root.name);
-    if (!paths) continue;
+    const paths = pathsByRoot.get(root.name) ?? (becamePiece(root, after) ? terragruntPaths : undefined);
+    if (!paths || paths.length === 0) continue;
     const facts = after.facts.get(root.name) ?? factsIfUnreadable(root, before, after);
     const successors = facts ? [] : after.unplannable.filter((other) => takesOver(other, root));
     for (const successor of successors) hold(successor, paths);
@@ -96,6 +97,11 @@ function asItStands(was: Unplannable, after: Discovery): Unplannable[] {
 function takesOver({ dir, cause }: Unplannable, root: Root): boolean {
   if (cause === "terragrunt") return dir === root.stack;
   return dir === root.dir && (cause === "excluded" || cause.endsWith("-entry"));
+}
+
+/** A unit stops being a root, with no change to its own files, once another includes it or a stack copies it. */
+function becamePiece({ name, dir, driver }: Root, { facts, terragrunt, roots }: Discovery): boolean {
+  return !!driver && !facts.has(name) && terragrunt.sources.has(dir) && !roots.some((root) => root.dir === dir);
 }
 
 /** Its backend block was empty, so it had no state of its own before its first unit came. */

@@ -290,6 +290,27 @@ test.each([
     edits: { "e/a/more.tf": "", "q/terragrunt.hcl": sourcing("../e/b") },
     want: ["e/a: deleted", "q"],
   },
+  {
+    name: "a unit that is made to pass for a template",
+    edits: { "test/net/terragrunt.hcl": inputs("values.a") },
+    want: ["test/net: deleted"],
+  },
+  {
+    name: "a unit that is made to pass for a parent",
+    edits: { "q/terragrunt.hcl": 'include {\n path = "../test/net/terragrunt.hcl"\n}' },
+    want: ["q", "test/net: deleted"],
+  },
+  {
+    name: "a stack that makes a unit pass for a template",
+    edits: { "s/terragrunt.stack.hcl": part("unit", "u", "../test/net") },
+    want: ["s/u", "test/net: deleted"],
+  },
+  {
+    name: "a template that lacks values, and that another depends on",
+    base: { "c/app/terragrunt.hcl": needing("../db") },
+    edits: { "c/db/terragrunt.hcl": inputs("values.a") },
+    want: [],
+  },
 ])("a change to $name gives $want", async ({ base = {}, edits, want }) => {
   expect(await entriesOf(hcl({ ...live, ...base }), hcl(edits))).toEqual(want);
 });
@@ -430,6 +451,14 @@ test.each([
     files: { "live/main.tftpl": calling("@{top}/m"), "m/x.tf": "", "n/x.tf": "" },
     reads: ["m/x.tf"],
     not: ["n/x.tf"],
+  },
+  { unit: hook('["sh", "-c", "cp ../../shared/*.tf ."]'), reads: ["shared/a.tf"], not: ["other/a.tf"] },
+  { unit: inputs('run_cmd("sh", "-c", "cat ../../v/$TIER.txt")'), reads: ["v/a.txt"], not: ["w/a.txt"] },
+  { unit: sourcing(remote) + inputs("dirname(get_terragrunt_dir())"), reads: ["live/teams/a.yaml"], not: ["a.yaml"] },
+  {
+    unit: generating(`<<E\n%{ if true }\n${calling("../../m")}\n%{ endif }\nE`),
+    files: { "m/x.tf": "" },
+    reads: ["m/x.tf"],
   },
 ])("what reaches $unit", async ({ name = "terragrunt.hcl", unit, files = {}, reads = [], not = [] }) => {
   const base = hcl({ [`live/u/${name}`]: unit, ...files });

@@ -15,6 +15,7 @@ import {
   placeOf,
   realPath,
   type Trace,
+  withoutWildcards,
 } from "./files.ts";
 import type { Unit } from "./unit.ts";
 import { top } from "./values.ts";
@@ -44,9 +45,12 @@ export function unitInputs(unit: Unit, moduleAt: (dir: string) => Used): Input[]
   const sourceDirs = module && module.ending === undefined ? [module.path] : [];
   const candidates = module?.ending === undefined ? [] : candidatesFor(files, module);
   const workDirs = [dir, ...sourceDirs];
-  const hasBlindRead = workDirs
-    .flatMap((each) => moduleAt(originOf(files, each)).tree.modules)
-    .some(({ reads }) => reads.some((path) => path.startsWith(unknown)));
+  // A downloaded module may read from any folder that it is given.
+  const hasBlindRead =
+    unit.remoteSource !== undefined ||
+    workDirs
+      .flatMap((each) => moduleAt(originOf(files, each)).tree.modules)
+      .some(({ reads }) => reads.some((path) => path.startsWith(unknown)));
 
   // A folder around the unit is mostly a working directory, unless some read starts from a value like it.
   const words = traces.flatMap(({ mentions }) => mentions.flatMap(({ text, isCommand }) => pathsIn(text, isCommand)));
@@ -144,8 +148,9 @@ function tracedInputs({ files, dir, inputs, commands, isPartial, budget }: Trace
 function pathsIn(text: string, isCommand: boolean): string[] {
   if (!/[./]/.test(text)) return [];
   const words = new Set([...(text.includes("\n") ? [] : [text]), ...text.split(/[\s"'`;|&<>()=,@]+/)]);
-  return [...words].filter((word) => {
-    if (word.length > maxPathLength) return false;
+  const expanded = (word: string): string => withoutWildcards(word.replace(/\$\{?\w+\}?/g, () => unknown));
+  const short = [...words].filter((word) => word.length <= maxPathLength);
+  return [...new Set([...short, ...(isCommand ? short.map(expanded) : [])])].filter((word) => {
     if (word.startsWith(unknown)) return isCommand && isVarFile(word);
     return word.startsWith(top) || /^\.\.?\//.test(word) || (isCommand ? /[./]/.test(word) : isVarFile(word));
   });

@@ -76,7 +76,8 @@ export function* survey(snapshot: Snapshot): Generator<undefined, Survey> {
       .flatMap((unit) => (mayBePiece(unit) ? [] : unit.dependencies))
       .flatMap(({ path, isSure, hasOutputs }) => (isSure && hasOutputs ? [path] : [])),
   );
-  const isLive = ({ dir }: Unit): boolean => needed.has(dir) || snapshot.entries.has(childOf(dir, valuesFile));
+  const isLive = (unit: Unit): boolean =>
+    !lacksValues(unit) && (needed.has(unit.dir) || snapshot.entries.has(childOf(unit.dir, valuesFile)));
   const units = new Map([...read].filter(([, unit]) => !mayBePiece(unit) || isLive(unit)));
   const pieces = new Map([...read].filter(([dir, unit]) => !units.has(dir) && !(isShared(unit) && parents.has(dir))));
 
