@@ -126,6 +126,15 @@ test("one command applies the successor, drains as the apply identity, and then 
   expect(await statusOf(pr)).toMatch(/^success/);
 });
 
+test("/apply-pool --when-ready keeps its pools and its drain, and goes through both stages", async () => {
+  const { drain, existing, pr } = await start({ from: ["blue", "red"] });
+  await pr.comment("alice", "/hold");
+  await drain("notice", "/apply-pool green blue --drain --when-ready");
+  await pr.comment("alice", "/unhold");
+  expect((await pr.next("apply")).body).toContain("Drained `blue` first");
+  expect(existing()).toEqual(["pool_red", "pool_green"]);
+});
+
 test("/apply-pool drains only what it names, and leaves the rest pending", async () => {
   const { drain, writes, existing } = await start({ from: ["blue", "red"] });
   const reply = await drain("apply", "/apply-pool green blue --drain");
@@ -439,7 +448,7 @@ test.each([
       [1, 2].map((n) => cluster.addNode(`green-${n}`, { [poolLabel]: "green" }, { isReady: false })),
     says: "The pods of `blue` need a node that is Ready and not cordoned, and there is none in `green`.",
   },
-  { name: "a gate", act: ({ pr }) => pr.comment("alice", "/hold"), says: "comment `/apply --drain` again" },
+  { name: "a gate", act: ({ pr }) => pr.comment("alice", "/hold"), says: "Comment `/apply --drain --when-ready`" },
 ])("refused with nothing changed: $name", async ({ act, says, ...setting }) => {
   const scene = await start(setting);
   const before = scene.existing();
