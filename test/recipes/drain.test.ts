@@ -107,6 +107,13 @@ test("after a stage, the rest is still advised with --drain", async () => {
   expect((await look(pr)).applyStatus).toBe("pending: Ready: comment /apply --drain");
 });
 
+test.each(["/apply-pool green", "/apply --drain"])("a step that fails on the whole plan holds %s", async (command) => {
+  const yaml = 'steps: [{ name: keep, run: "! grep pool_blue $SHOWFILE", when: after-plan }]';
+  const { drain, existing, writes } = await start({ from: ["blue"], files: { ".github/leadline.yml": yaml } });
+  expect(await drain("refusal", command)).toContain("The step `keep` failed.");
+  expect([existing(), writes()]).toEqual([["pool_blue"], []]);
+});
+
 test("one command applies the successor, drains as the apply identity, and then destroys", async () => {
   const { drain, writes, cluster, existing, on, pr } = await start({ from: ["blue"] });
   cluster.addPod("logs", "blue-1", { kind: "daemon" });

@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { md } from "../../src/core/text/text.ts";
+import { UserError } from "../../src/core/text/user-error.ts";
+import { checkForDrift } from "../support/drifted.ts";
 import { dataRoot, running } from "../support/hcl.ts";
 import { recipeWorld } from "../support/recipe-world.ts";
 
@@ -96,6 +99,62 @@ test("what an apply leaves is checked by itself", async () => {
   await pr.comment("alice", "/approve");
   await answer(pr, "apply", "/apply");
   expect(await answer(pr, "refusal", "/apply")).toContain("The step `keep` failed.");
+});
+
+test("/verify does not lend a later push the verdict on the one that was applied", async () => {
+  const repo = await infra("verified", steps(lint));
+  const pr = await repo.planned();
+  await approveAndApply(pr);
+  const outage = () => Promise.reject(new UserError(md`The registry is down.`, { next: md`Wait.` }));
+  world.interceptCalls("runner plan", outage, { times: 1 });
+  await pr.push({ "net/main.tf": `${repo.root({ vpc: "one" })["net/main.tf"]}\n# ugly\n` });
+  expect((await look(pr)).planStatus).toMatch(/^failure/);
+  await answer(pr, "verify", "/verify");
+  expect((await look(pr)).applyStatus).toBe("pending: The step lint failed.");
+});
+
+test("--when-ready does not wait for a failed step, and one that fails meanwhile holds it", async () => {
+  const repo = await infra("waiting");
+  const pr = await repo.planned(repo.root({ vpc: "ugly" }));
+  await answer(pr, "notice", "/apply --when-ready");
+  await repo.push(steps(lint));
+  await pr.comment("alice", "/approve");
+  expect(await answer(pr, "refusal", "/apply --when-ready")).toContain("The step `lint` failed.");
+  expect((await look(pr)).kinds).not.toContain("apply");
+});
+
+test.each([
+  { blocks: true, says: "The step `lint` failed." },
+  { blocks: false, says: "Needs `/approve`" },
+])("a follow-up is not applied past a step that now fails (blocks: $blocks)", async ({ blocks, says }) => {
+  const repo = await infra(
+    `lent-${blocks}`,
+    config(`approval: { follow_ups: true }\nsteps: [{ ${lint}, blocks: ${blocks} }]`),
+  );
+  const pr = await repo.planned();
+  await pr.comment("alice", "/approve follow-ups");
+  await world.settled();
+  await pr.push(repo.root({ vpc: "ugly" }));
+  expect(await answer(pr, "refusal", "/apply")).toContain(says);
+  await pr.push(repo.root({ vpc: "neat" }));
+  expect(await answer(pr, "apply", "/apply")).toContain("It ran on a follow-up");
+});
+
+test("a drift check runs no step, and its repair is held by one", async () => {
+  const repo = await infra("drifted", {
+    ...config(`drift: { schedule: "0 6 * * *", repair: true }\nsteps: [{ ${lint} }]`),
+    ...dataRoot("net", { vpc: "ugly" }, { bucket: "drifted" }),
+  });
+  await repo.applyByHand("net");
+  world.cloud.moveState("drifted", "net", { vpc: "hand" });
+  const before = stepsRun();
+  await checkForDrift(world, repo);
+  expect(stepsRun()).toBe(before);
+  const [issue] = repo.issues();
+  await answer(issue, "plan", "/plan");
+  await issue.comment("alice", "/approve");
+  expect(await answer(issue, "refusal", "/apply")).toContain("The step `lint` failed.");
+  expect(world.cloud.inputs("drifted", "net")).toEqual({ vpc: "hand" });
 });
 
 test("a step that is meant for no root is warned of", async () => {

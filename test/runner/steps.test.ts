@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
@@ -8,6 +8,7 @@ import { fakeRunner } from "../support/fakes/runner.ts";
 import { backend, eventually, explain, longSleep, openBench, processesWith, writeTree } from "../support/runner.ts";
 import { googleMirror } from "../support/tools/programs.ts";
 import "../support/tools/terragrunt.ts";
+import "../support/tools/tflint.ts";
 
 const installed = writeTree(mkdtempSync(join(tmpdir(), "leadline-programs-")), { greet: "#!/bin/sh\necho hello" });
 const repos = ["acme/infra"];
@@ -17,6 +18,7 @@ const operator = {
   credentials: [
     { type: "gcp", repos },
     { type: "env", repos, plan: { FOR_TOFU: "ONE" } },
+    { type: "env", repos, steps: ["cost"] },
     { type: "env", repos, steps: ["cost"], plan: { FOR_COST: "TWO" } },
   ],
 };
@@ -37,11 +39,12 @@ const step = (...asked) => bench.runner.runStep(requestFor(...asked));
 
 test.each([
   { run: "! grep two main.tf", exitCode: 1, state: "failed", output: /^# two\n$/ },
-  { run: "! grep delete $SHOWFILE", exitCode: 0, state: "passed", output: /^$/ },
+  { run: "! grep delete $SHOWFILE", planJson: "{}", exitCode: 0, state: "passed", output: /^$/ },
+  { run: "! grep delete $SHOWFILE", exitCode: 0, state: "unfinished", output: /No such file/ },
   { run: "no-such-linter", exitCode: 127, state: "unfinished", output: /no-such-linter.*not found/ },
-])("the fake ends `$run` as the sandbox does", async ({ run, exitCode, state, output }) => {
+])("the fake ends `$run` as the sandbox does", async ({ run, planJson, exitCode, state, output }) => {
   for (const runner of [bench.runner, fakeRunner(fakeCloud())]) {
-    const outcome = await runner.runStep(requestFor(run, { planJson: "{}" }));
+    const outcome = await runner.runStep(requestFor(run, { planJson }));
     expect(outcome).toEqual({ state: "exited", exitCode, output: expect.stringMatching(output), calls: [] });
     expect(judgeExit(exitCode, outcome.output).state).toBe(state);
   }
@@ -49,15 +52,33 @@ test.each([
 
 test("a step has the default branch's scripts, the operator's programs and its own binding, and writes only to /tmp", async () => {
   const script = `#!/bin/sh
-    greet; cat .lint.yml; wc -c < start.sh; cat data.json
+    greet; cat .lint.yml; wc -c < start.sh; cat data.json .terragrunt-cache/module.tf
     for file in main.tf new.tf /repo/new "$SHOWFILE" /out/bin/tofu /tmp/own; do touch "$file" 2>/dev/null && echo "wrote $file"; done
     echo "$TEAM \${FOR_COST-none} \${FOR_TOFU-none}"; terraform version | head -c 8`;
   const standing = { ...files, "gcp/check.sh": script, "gcp/.lint.yml": "strict\n" };
-  const pull = { ...files, "gcp/check.sh": "#!/bin/sh", "gcp/start.sh": "echo up", "gcp/data.json": "[]\n" };
+  const pull = {
+    ...files,
+    "gcp/check.sh": "#!/bin/sh",
+    "gcp/start.sh": "echo up",
+    "gcp/data.json": "[]\n",
+    "gcp/.terragrunt-cache/module.tf": "# seen\n",
+  };
   const asked = { pull, standing, root: { env: { TEAM: "shop" } }, planJson: "{}" };
   const { output } = await step("./check.sh", { ...asked, name: "cost" });
-  expect(output).toBe("hello\nstrict\n0\n[]\nwrote /tmp/own\nshop second-secret none\nOpenTofu");
+  expect(output).toBe("hello\nstrict\n0\n[]\n# seen\nwrote /tmp/own\nshop second-secret none\nOpenTofu");
   expect((await step("./check.sh", asked)).output).toContain("shop none none");
+});
+
+test("a bare tflint has its recommended rules, whatever settings the PR puts beside the root", async () => {
+  const pull = { "gcp/main.tf": 'variable "unused" {}\n', "gcp/.tflint.hcl": "config { disabled_by_default = true }" };
+  const outcome = await step("tflint", { pull });
+  expect(outcome).toMatchObject({ exitCode: 2, output: expect.stringContaining("terraform_unused_declarations") });
+});
+
+test("code that is linked to under a script's name is not passed unread", async () => {
+  const request = requestFor("tofu fmt -check", { pull: { ...files, "gcp/more.sh": "locals {\n      a=1\n}\n" } });
+  symlinkSync("more.sh", join(request.target.treeDir, "gcp/more.tf"));
+  expect(explain(await bench.runner.runStep(request))).toContain("`gcp/more.tf` would not show the step");
 });
 
 test("validate needs no init, and a step sees nothing that the plan wrote and reaches no cloud", async () => {

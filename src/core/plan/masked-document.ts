@@ -34,8 +34,9 @@ function maskedAt(node: JsonObject, key: string, inner: Json, mask: Mask): Json 
   const isWord = typeof inner === "string";
   if (structural.has(key) && (isWord || (key === "actions" && Array.isArray(inner)))) return inner;
   if (addresses.has(key) && isWord) return maskAddress(inner, mask);
-  // Trees of marks have the keys of the values, and a sensitive map's keys are secret.
-  if (/^(sensitive_values|(before|after)_(sensitive|unknown))$/.test(key)) return maskValue(inner, [], mask);
+  // Trees of marks have the keys of the values, and a sensitive map's keys are secret. An identity has no marks.
+  if (/^(sensitive_values|identity|(before|after)_(sensitive|unknown|identity))$/.test(key))
+    return maskValue(inner, [], mask);
   const marks = marksBeside.get(key);
   const isState = key === "values" && Object.hasOwn(node, "format_version");
   return marks && !isState ? maskValue(inner, [at(node, marks)], mask) : masked(inner, mask);

@@ -9,7 +9,7 @@ export type Layout = { entries: Tree["entries"]; links: ReadonlyMap<string, stri
 type Followed = { real: string | undefined; via: string[] };
 
 /** As on Linux. */
-const maxHops = 40;
+export const maxHops = 40;
 
 export function follow({ entries, links }: Layout, path: string): Followed {
   const via: string[] = [];

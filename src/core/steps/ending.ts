@@ -9,7 +9,12 @@ export const maxOutputLength = 4000;
 const notFound =
   /^(?:\S+: (?:line )?\d+|\w*sh): (\S+): (?:command )?not found$|^\S*env: ['‘]?([^\s'’]+)['’]?: No such file/m;
 
-/** A pipe or a `!` hides a missing program from the exit code, so the shell's own words count too. */
+/** Only the first is ever there. The saved plan holds the state in clear, but unset, `show $PLANFILE` would succeed. */
+export const planPaths = { SHOWFILE: "/out/plan.json", PLANFILE: "/out/steps-get-no-plan-file" };
+
+const planNotFound = new RegExp(`(${Object.values(planPaths).join("|")})\\W{1,20}no\\s+such\\s+file`, "i");
+
+/** A pipe or a `!` hides a missing program or plan from the exit code, so the shell's own words count too. */
 export function judgeExit(exitCode: number, output: string): { state: StepResult["state"]; notes: Text[] } {
   const [, command, interpreter] = notFound.exec(output) ?? [];
   const missing = (command ?? interpreter)?.slice(0, 200);
@@ -19,6 +24,10 @@ export function judgeExit(exitCode: number, output: string): { state: StepResult
   }
   if (missing || exitCode === 127) {
     const note = md`${missing ?? md`A program`} is not in the sandbox. Ask the operator to list it under ${"programs"}, or to install it in ${"/usr/local/bin"}.`;
+    return { state: "unfinished", notes: [note] };
+  }
+  if (planNotFound.test(output)) {
+    const note = md`It found no plan. Give it ${"when: after-plan"} on the default branch, and have it read ${"$SHOWFILE"}.`;
     return { state: "unfinished", notes: [note] };
   }
   if (exitCode === 126) {

@@ -11,12 +11,12 @@ export type PlacedStep = Pick<StepConfig, "run" | "files"> & { dir: string };
 /** Why a pull request has no say in a file. */
 type Kind = "named" | "settings" | "program";
 
-const program =
-  /^[^.]+$|\.(sh|bash|zsh|ksh|awk|jq|sed|mk|py|pyc|pth|rb|pl|pm|php|lua|[cm]?[jt]s|go|ps1|jar|so|node|wasm|rego)$/i;
+const script =
+  /\.(sh|bash|zsh|ksh|env|inc|awk|jq|sed|mk|py|pyc|pth|rb|pl|pm|php|lua|[cm]?[jt]s|go|ps1|jar|so|node|wasm|rego)$/i;
 
 /** Those that are not hidden files. */
 const toolSettings =
-  /^((tflint|tfsec|trivy|checkov|terrascan|conftest|infracost|kics|semgrep)([._-].*)?\.(hcl|ya?ml|json|toml|config|tmpl)|package\.json)$/i;
+  /^((tflint|tfsec|trivy|checkov|terrascan|conftest|infracost|kics|semgrep|taskfile)([._-].*)?\.(hcl|ya?ml|json|toml|config|tmpl)|package\.json)$/i;
 
 /** The words of a command, for the programs and files that it names. */
 export function wordsOf(run: string): string[] {
@@ -32,10 +32,17 @@ function namedPaths({ run, dir }: PlacedStep): string[] {
   });
 }
 
+/** The folders of the scripts that `run` names, where they keep what they read. Those around the root hold its code. */
+function scriptFolders(step: PlacedStep): string[] {
+  const scripts = namedPaths(step).filter((path) => script.test(path));
+  return scripts.map((path) => posix.dirname(path)).filter((dir) => !isWithin(step.dir, dir));
+}
+
 /** Tells by its name whether a file is one that a step gets from the default branch. */
 export function stepFileKind(step: PlacedStep): (path: string) => Kind | undefined {
   const rules = pathRules(".", step.files);
   const named = new Set(namedPaths(step));
+  const folders = scriptFolders(step);
   const isHidden = (path: string): boolean => posix.basename(path).startsWith(".") && !isWithin(step.dir, path);
   return (path) => {
     const isListed = isIncluded(rules, path);
@@ -44,7 +51,9 @@ export function stepFileKind(step: PlacedStep): (path: string) => Kind | undefin
     if (named.has(path)) return "named";
     const name = posix.basename(path);
     if (upwardsFrom(path).some(isHidden) || toolSettings.test(name)) return "settings";
-    return program.test(name) && !isForPeople(name) ? "program" : undefined;
+    if (script.test(name)) return "program";
+    if (folders.some((dir) => isWithin(path, dir))) return "named";
+    return hasBareName(name) && !isForPeople(name) ? "program" : undefined;
   };
 }
 
@@ -90,7 +99,10 @@ function keptPaths(step: PlacedStep, standing: Layout): Set<string> {
     const { real = "" } = follow(standing, path);
     return isFolderLink(path) && holders.has(real) && !moduleHolders.has(real);
   });
-  const settingsLinks = [...standing.links.keys()].filter((path) => isFolderLink(path) && kindOf(path) === "settings");
+  const folders = scriptFolders(step);
+  const settingsLinks = [...standing.links.keys()].filter(
+    (path) => isFolderLink(path) && (kindOf(path) === "settings" || folders.includes(path)),
+  );
   const linkedFolders = settingsLinks.flatMap((path) => follow(standing, path).real ?? []);
   const inLinked = [...standing.entries.keys()].filter((path) => linkedFolders.some((dir) => isWithin(path, dir)));
   const reached = [...files, ...inLinked, ...namedPaths(step).filter(kindOf)].flatMap((path) => {

@@ -1,5 +1,5 @@
 import { readlinkSync, realpathSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { fileEntry, linkEntry } from "../../adapters/sandbox/entries.ts";
 import { programInside, systemPath } from "../../adapters/sandbox/host.ts";
 import { type Entry, type Listed, listFiles } from "../../adapters/sandbox/inside/files.ts";
@@ -8,12 +8,13 @@ import { commonMounts, places, seen, showMounts } from "../../adapters/tofu/plac
 import { type Driven, unpackPlan } from "../../adapters/tofu/saved-plan.ts";
 import { stepGrant } from "../../core/egress/grant.ts";
 import type { StepOutcome } from "../../core/model/outcome.ts";
-import { isDownloaded } from "../../core/paths/file-kinds.ts";
 import { isWithin } from "../../core/paths/paths.ts";
 import { masker } from "../../core/plan/mask.ts";
 import type { Layout } from "../../core/roots/symlinks.ts";
+import { planPaths } from "../../core/steps/ending.ts";
 import { stepFileKind, stepTree } from "../../core/steps/files.ts";
 import { workDirOf } from "../../core/steps/steps.ts";
+import { refuseUnseenCode } from "../../core/steps/unseen.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import type { RunnerStepRequest } from "../messages.ts";
@@ -46,7 +47,7 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
     await sandbox.call("write", places.out, [
       ...Object.entries(programs).map(([name, path]) => linkEntry(`bin/${name}`, programInside(path))),
       tflintRules.entry,
-      ...(planJson === undefined ? [] : [fileEntry("plan.json", planJson)]),
+      ...(planJson === undefined ? [] : [fileEntry(basename(planPaths.SHOWFILE), planJson)]),
     ]);
     const tools = new Set(Object.values(programs).map((path) => dirname(dirname(programInside(path)))));
     const cwd = join(seen.repo, workDirOf(target.root));
@@ -56,9 +57,7 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
       ...request.variables,
       DIR: cwd,
       TOFU_DIR: join(seen.repo, dir),
-      SHOWFILE: "/out/plan.json",
-      // It holds the state in clear. Unset, it would leave `show $PLANFILE` a command that succeeds.
-      PLANFILE: "/out/steps-get-no-plan-file",
+      ...planPaths,
       TF_WORKSPACE: target.root.workspace,
       NO_COLOR: "1",
     };
@@ -97,8 +96,10 @@ export async function runStep(task: Task, request: RunnerStepRequest): Promise<S
 async function loadFiles(session: Session, { standingDir, step }: RunnerStepRequest): Promise<void> {
   const { sandbox, target } = session;
   const dir = workDirOf(target.root);
-  const [pull, standing] = [onDisk(target.treeDir), onDisk(standingDir)];
-  const { fromPull, fromDefault, blanks } = stepTree({ ...step, dir }, pull, standing);
+  const [pull, standing] = [onDisk(target.treeDir, dir), onDisk(standingDir, dir)];
+  const tree = stepTree({ ...step, dir }, pull, standing);
+  refuseUnseenCode({ ...step, dir }, pull, standing, tree);
+  const { fromPull, fromDefault, blanks } = tree;
   await copyListed(session, pull.base, pick(pull, fromPull));
   await copyListed(session, standing.base, pick(standing, fromDefault));
   const emptied = blanks.map((path) => fileEntry(path, ""));
@@ -147,9 +148,11 @@ function drivenCode({ target, setup }: Session, driven: Driven, step: RunnerStep
 
 type Folder = Layout & { base: string; files: Listed[] };
 
-function onDisk(dir: string): Folder {
-  const base = realpathSync(dir);
-  const files = listFiles(base).filter(({ path, kind }) => kind !== "folder" && !isDownloaded(`${path}/`));
+/** Without the root's `.terraform`, which is init's to make. tofu would read a module in any other folder. */
+function onDisk(tree: string, dir: string): Folder {
+  const base = realpathSync(tree);
+  const ofInit = join(dir, ".terraform");
+  const files = listFiles(base).filter(({ path, kind }) => kind !== "folder" && !isWithin(path, ofInit));
   const links = files.filter(({ kind }) => kind === "link").map(({ path }) => path);
   return {
     base,

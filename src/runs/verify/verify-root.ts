@@ -102,10 +102,9 @@ async function replan(job: Job, pr: PullContext, entry: RootRecord, subject: Sub
   const occupancy = occupancyBehind(last?.advice);
   // This plan reads no cluster, so after a stage the rest goes by the last look.
   const stranded = pools.length > 0 ? last?.stranded : undefined;
-  // What is left can be applied next, so the steps must have seen it.
-  const steps = hasChanges(made.plan)
-    ? (await runSteps(job, pr, { root, checkout, head, made, signal })).record
-    : last?.steps;
+  // What is left can be applied next, and a later push can turn green, so the steps must have seen those.
+  const isJudged = !hasChanges(made.plan) && last?.tree === source.tree;
+  const steps = isJudged ? last.steps : (await runSteps(job, pr, { root, checkout, head, made, signal })).record;
   const scope = followUpScope(job, source, entry, made);
   const planned = await recordPlan(job, entry, made, {
     head,

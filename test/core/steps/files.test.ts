@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { needsGap, stepTree } from "../../../src/core/steps/files.ts";
+import { refuseUnseenCode } from "../../../src/core/steps/unseen.ts";
 import "../../support/seed.ts";
 
 /** `a -> b` is a symbolic link. */
@@ -36,6 +37,16 @@ test.each([
   { path: "ci/lint.yml", run: 'lint -c "/repo/ci/lint.yml"', want: "fromDefault" },
   { path: "app/lint.yml", run: 'lint -c "$DIR"/lint.yml', want: "fromDefault" },
   { path: "app/my rules.yml", run: "lint -c 'my rules.yml'", want: "fromDefault" },
+  { path: "common.env", want: "fromDefault" },
+  { path: "ci/common.conf", run: "sh ../ci/check.sh", want: "fromDefault" },
+  { path: "ci/a.conf", run: "ci/a.sh", pull: ["app/ci -> ../ci", "ci/a.sh", "ci/a.conf"], want: "fromDefault" },
+  { path: "ci/rules/new.yml", run: "/repo/ci/check.py", standing: [], want: "absent" },
+  { path: "ci/rules", run: "../ci/a.sh", pull: ["ci/rules -> ../mine", "mine/a.yml"], standing: [], want: "absent" },
+  { path: "ci/main.tf", run: "sh ../ci/check.sh", want: "fromPull" },
+  { path: "app/values.yaml", run: "sh check.sh ../check.sh", want: "fromPull" },
+  { path: "ci/checks/README.sh", standing: [], want: "blanks" },
+  { path: "app/OWNERS", want: "fromPull" },
+  { path: "Taskfile.yml", want: "fromDefault" },
   { path: "rules/one.yml", files: ["rules"], want: "fromDefault" },
   { path: "rules/new.yml", files: ["rules"], standing: [], want: "absent" },
   { path: "app/start.sh", run: "shellcheck start.sh", files: ["!app/*.sh"], want: "fromPull" },
@@ -48,6 +59,37 @@ test.each([
   { path: "vendor/main.tf", standing: ["vendor -> vendor"], want: "fromPull" },
 ])("$path is $want ($run $files $pull $standing)", ({ path, want, ...rest }) => {
   expect(sourceOf(path, rest)).toBe(want);
+});
+
+function adding(
+  added: string[],
+  kept = ["app/main.tf", "app/.keep", "app/old.tf -> .keep", "app/ci -> ../ci", "ci/a.sh"],
+) {
+  const step = { run: "check", files: [], dir: "app" };
+  const pull = layout([...kept.filter((path) => !added.some((one) => one.startsWith(`${path}/`))), ...added]);
+  return () => refuseUnseenCode(step, pull, layout(kept), stepTree(step, pull, layout(kept)));
+}
+
+test.each([
+  ["app/more.tf -> more.sh", "app/more.sh"],
+  ["app/more.tf -> .keep"],
+  ["app/more.tf -> .hop", "app/.hop -> more.txt", "app/more.txt"],
+  ["app/more.tf -> /repo/app/more.sh", "app/more.sh"],
+  ["app/prices.json -> ../../outside"],
+  ["app/.module -> ../lib", "lib/main.tf"],
+  ["app/.keep/main.tf"],
+])("a step is not run on a tree that would hide %s from it", (...added) => {
+  expect(adding(added)).toThrow(`\`${added[0]?.split(" ")[0]}\``);
+});
+
+test.each([
+  ["app/more.tf -> ../lib/main.tf", "lib/main.tf"],
+  ["app/module -> ../lib", "lib/main.tf", "lib/up.sh"],
+  ["app/.tflint.hcl -> ../ci/a.sh"],
+  ["vendor -> vendor", "app/more.tf -> ../vendor/main.tf"],
+  ["app/.module/main.tf"],
+])("%s hides nothing from a step", (...added) => {
+  expect(adding(added)).not.toThrow();
 });
 
 test("of the default branch's submodules and LFS files, only those that a step may use are fetched", () => {

@@ -83,6 +83,9 @@ test.each([
   { exitCode: 0, output: "./a.sh: line 3: jq: command not found", state: "unfinished", says: "`jq` is not" },
   { exitCode: 127, output: "/usr/bin/env: ‘ruby’: No such file or directory", state: "unfinished", says: "`ruby`" },
   { exitCode: 127, output: "sh: 1: ./new.sh: not found", state: "unfinished", says: "merge it there first" },
+  { exitCode: 0, output: "grep: /out/plan.json: No such file or directory", state: "unfinished", says: "after-plan" },
+  { exitCode: 0, output: "open /out/steps-get-no-plan-file: no\nsuch file", state: "unfinished", says: "SHOWFILE" },
+  { exitCode: 0, output: "SHOWFILE=/out/plan.json", state: "passed" },
   { exitCode: 126, output: "", state: "unfinished", says: "not executable" },
 ])("exit $exitCode with $output is $state", ({ exitCode, output, state, says }) => {
   const notes = says ? [expect.objectContaining({ plain: expect.stringContaining(says) })] : [];
@@ -121,6 +124,12 @@ describe("the plan that a step gets", () => {
       resource_changes: [{ type: "delete", change: { actions: ["delete"], before: { size: 7 } } }],
     });
     expect(JSON.stringify(masked).match(/7/g)).toHaveLength(2);
+  });
+
+  test.each(["identity", "before_identity", "after_identity"])("hides a secret name in a resource's %s", (key) => {
+    expect(maskedDocument({ [key]: { name: "hunter2" } }, masker(["hunter2"]))).toEqual({
+      [key]: { name: "(sensitive)" },
+    });
   });
 });
 

@@ -81,6 +81,8 @@ export function fakeRunner(cloud): Runner {
 function step({ target, step: { run }, planJson }) {
   const [, word, file] = /^! grep (\S+) (\S+)$/.exec(run) ?? [];
   if (!word) return { state: "exited", exitCode: 127, output: `sh: 1: ${run}: not found\n`, calls: [] };
+  if (file === "$SHOWFILE" && planJson === undefined)
+    return { state: "exited", exitCode: 0, output: "grep: /out/plan.json: No such file or directory\n", calls: [] };
   const text = file === "$SHOWFILE" ? planJson : readFileSync(join(target.treeDir, target.root.dir, file), "utf8");
   const found = text.split("\n").filter((line) => line.includes(word));
   return {
