@@ -106,9 +106,17 @@ export function approversOfRoot(ownership: Ownership, dir: string, files: Iterab
   return combine(pathsOfRoot(dir, files).map((path) => approversOf(ownership, path)));
 }
 
+/** Its module's files. Without any, the file of its Terragrunt unit, or of the stack that generates it. */
 export function pathsOfRoot(dir: string, files: Iterable<string>): string[] {
-  const own = [...files].filter((path) => posix.dirname(path) === dir && isModuleFile(path));
-  return own.length > 0 ? own : [childOf(dir, "main.tf")];
+  const all = [...files];
+  const own = all.filter((path) => posix.dirname(path) === dir && isModuleFile(path));
+  if (own.length > 0) return own;
+  const declarations = [
+    childOf(dir, "terragrunt.hcl.json"),
+    childOf(dir, "terragrunt.hcl"),
+    ...upwardsFrom(dir).map((above) => childOf(above, "terragrunt.stack.hcl")),
+  ];
+  return [declarations.find((path) => all.includes(path)) ?? childOf(dir, "main.tf")];
 }
 
 /** Everyone whom a file names as an approver or reviewer, with access or without. */

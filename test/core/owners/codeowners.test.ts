@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { approversOf, isListed, readOwnership, unknownTeams, withTeams } from "../../../src/core/owners/ownership.ts";
+import {
+  approversOf,
+  approversOfRoot,
+  isListed,
+  readOwnership,
+  unknownTeams,
+  withTeams,
+} from "../../../src/core/owners/ownership.ts";
 import { memoryTree } from "../../support/memory-tree.ts";
 
 const read = (files) => readOwnership(memoryTree(files));
@@ -20,6 +27,17 @@ test.each([
 ])("$pattern", async ({ pattern, owns, not }) => {
   const ownership = await read({ CODEOWNERS: `${pattern} @bob` });
   expect([...owns, ...not].filter((path) => approversOf(ownership, path).logins.length > 0)).toEqual(owns);
+});
+
+test.each([
+  { dir: "module", want: ["bob"] },
+  { dir: "unit", want: ["carol"] },
+  { dir: "stack/.terragrunt-stack/unit", want: ["carol"] },
+  { dir: "gone", want: ["bob"] },
+])("a root is owned by the owners of the files that make it one: $dir", async ({ dir, want }) => {
+  const ownership = await read({ CODEOWNERS: "* @alice\n*.tf @bob\n*.hcl @carol" });
+  const files = ["module/a.tf", "module/.terraform.lock.hcl", "unit/terragrunt.hcl", "stack/terragrunt.stack.hcl"];
+  expect(approversOfRoot(ownership, dir, files).logins).toEqual(want);
 });
 
 test("the last rule decides, even if it names nobody", async () => {
