@@ -2,7 +2,7 @@ import { driftIssuesOf, saveDriftIssue } from "../adapters/store/drift-issues.ts
 import type { DriftIssue } from "../core/model/drift-issue.ts";
 import type { Root } from "../core/model/root.ts";
 import { type RunRoot, syncRun } from "../core/record/run.ts";
-import { driftIssue, isDriftIssue, isIssueOf } from "../core/report/drift.ts";
+import { driftIssue, isDriftChecked, isDriftIssue, isIssueOf } from "../core/report/drift.ts";
 import type { Issue } from "../ports/forge.ts";
 import type { Job } from "./job.ts";
 import type { RepoRules } from "./rules.ts";
@@ -22,7 +22,8 @@ export async function keepIssues(job: Job, rules: RepoRules, check: Check): Prom
     const { name, report, outcome } = checked.result;
     const own = issues.filter((issue) => isAbout(issue, name));
     if (outcome === "clean") for (const issue of own) await closeIssue(job, rules, issue);
-    else if (report) await writeIssue(job, rules, own[0], { ...checked, report }, check.mergedUnapplied);
+    else if (report && (own.length > 0 || isDriftChecked(rules.config)))
+      await writeIssue(job, rules, own[0], { ...checked, report }, check.mergedUnapplied);
   }
   const orphans = issues.filter((issue) => !check.allRoots.some(({ name }) => isAbout(issue, name)));
   for (const issue of orphans) await closeIssue(job, rules, issue);

@@ -95,3 +95,14 @@ test("a PR that is closed while tofu runs is told too", async () => {
   await approveAndApply(pr);
   expect((await look(pr)).notices).toEqual([expect.stringContaining("closed unmerged")]);
 });
+
+test("a PR that merged before leadline came is not told to do what someone is doing", async () => {
+  const repo = await infra("before-us");
+  const drop = world.github.interceptWebhooks(`${repo.name} `, async () => undefined);
+  const pr = await repo.open({ by: "bob", files: repo.root({ vpc: "one" }) });
+  await pr.merge();
+  drop();
+  await answer(pr, "plan", "/plan");
+  await approveAndApply(pr);
+  expect((await look(pr)).notices).toEqual([]);
+});

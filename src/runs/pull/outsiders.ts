@@ -15,7 +15,10 @@ const key = "outsider";
 
 /** Tells an outsider, once, who can start the plan. A status alone is easily missed. */
 export async function outsiderNotice(job: Job, pr: PullContext): Promise<Effects> {
-  const { pull, rules, files, record } = pr;
+  const { pull, rules, files, record, stored } = pr;
+  // An upgrade, or a change to the base branch, is no reason to write to every PR that is waiting already.
+  const wasWaiting = stored?.isManaged && stored.roots.length > 0 && stored.problems.length === 0;
+  if (wasWaiting && stored.head === record.head) return {};
   const roots = plannableRoots(pr);
   const isWaiting = roots.length > 0 && roots.every(({ lastPlanTry }) => !lastPlanTry) && stoppersOf(pr).length === 0;
   if (!isWaiting || (await wasSaid(job.store.db, record.ref, key)) || (await isTrusted(pull.author, rules))) return {};
@@ -33,7 +36,7 @@ export async function answerOkToTest(job: Job, { by }: Ask): Promise<Effects> {
     const pull = by.isBot ? undefined : await findPull(job, { isNew: true });
     if (pull?.state !== "open") return ignored;
     const pr = await snapshotPull(job, pull);
-    const roots = plannableRoots(pr);
+    const roots = plannableRoots(pr).filter(({ lastPlanTry }) => lastPlanTry?.head !== pull.head);
     if (roots.length === 0 || !(await isTrusted(by, pr.rules))) return ignored;
     return replied(job, { kind: "notice", text: okToTestHint(roots) }, "answered");
   } catch (error) {

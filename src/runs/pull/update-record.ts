@@ -48,7 +48,7 @@ export async function updatedRecord(job: Job, pr: Unrecorded): Promise<PullRecor
     ...stored,
     ref: { repo: pull.repo, number: pull.number },
     state: pull.state,
-    isEndDue: (pull.state !== "open" && (stored?.state !== pull.state || stored.isEndDue)) || undefined,
+    isEndDue: (pull.state !== "open" && stored && (stored.state !== pull.state || stored.isEndDue)) || undefined,
     repair: isRepair ? { author: pull.author } : undefined,
     baseBranch: pull.baseBranch,
     isManaged: pr.isManaged,
