@@ -79,7 +79,7 @@ async function reply(job: Job, runs: readonly Run[], notes: readonly Text[] = []
 }
 
 async function answer(job: Job, runs: readonly Run[]): Promise<Text> {
-  if (runs.length === 0) return md`Nothing is running on this PR, and no command is waiting.`;
+  if (runs.length === 0) return md`Nothing is running here, and no command is waiting.`;
   const names = series(runs.map(commandText), { max: 10 });
   const { id = "", attempt } = runs.find((one) => one.attempt) ?? {};
   if (!attempt) return md`Cancelling ${names}.`;

@@ -57,7 +57,7 @@ export async function runCommand(job: Job, request: CommandRequest): Promise<Eff
   const stoppers = mustBePlannable ? stoppersOf(pr) : [];
   if (stoppers.length > 0) {
     const followUps = hasWaited(job.run) ? [syncRun(job.run.ref)] : [];
-    return { ...replied(job, errorReply(md`This PR cannot be planned`, stoppers), "failed"), followUps };
+    return { ...replied(job, errorReply(md`This ${nounOf(pull)} cannot be planned`, stoppers), "failed"), followUps };
   }
   if (mustBePlannable && !pr.isManaged) {
     const next = md`Change its base, or list that branch under ${"branches"} in ${".github/leadline.yml"}.`;

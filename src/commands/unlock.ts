@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { nounOf } from "../core/model/pull.ts";
 import { heldLocks } from "../adapters/store/locks.ts";
 import { readOptions, rootsSchema } from "../core/command-syntax/arguments.ts";
 import { locationOf, type RootRecord, withRoot } from "../core/record/record.ts";
@@ -62,8 +63,8 @@ async function run(job: Job, pr: PullContext, command: z.infer<typeof args>, ask
       freed.length > 0 ? md`Freed the state lock of ${series(freed.map(({ root }) => root.name))}.` : empty,
       names.length > 0
         ? md`Released the root lock on ${series(names, { max: 20 })}.`
-        : md`This PR holds no root lock${command.roots.length > 0 ? md` there` : empty}.`,
-      released.some(({ applied }) => applied) && record.state === "open"
+        : md`This ${nounOf(record)} holds no root lock${command.roots.length > 0 ? md` there` : empty}.`,
+      released.some(({ applied }) => applied) && record.state === "open" && !record.repair
         ? md`Another PR may now undo what this one applied, so ${"leadline/apply"} is pending until an ${"/apply"} proves it again.`
         : empty,
     ],

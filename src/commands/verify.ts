@@ -1,3 +1,4 @@
+import { nounOf } from "../core/model/pull.ts";
 import { readRoots, type Roots, rootsSchema } from "../core/command-syntax/arguments.ts";
 import { type RootRecord, withRoot } from "../core/record/record.ts";
 import { awaitingRepairPlan } from "../core/record/repair.ts";
@@ -32,7 +33,9 @@ async function run(job: Job, pr: PullContext, { roots: selectors }: Roots): Prom
   const entries = namedEntries(pr, selectors).filter(({ applied }) => applied);
   if (entries.length === 0) {
     const next = md`Comment ${"/apply"}. For a change that was applied by hand, comment ${"/plan"}: it should find nothing to do.`;
-    throw new UserError(md`This PR has applied nothing there, so there is nothing to verify.`, { next });
+    throw new UserError(md`This ${nounOf(pr.pull)} has applied nothing there, so there is nothing to verify.`, {
+      next,
+    });
   }
   const ahead = entries.find(hasLaterChanges);
   if (ahead) {
@@ -58,7 +61,7 @@ async function run(job: Job, pr: PullContext, { roots: selectors }: Roots): Prom
     return { name: entry.root.name, planId: entry.applied?.planId ?? "", outcome: verification.outcome, verification };
   });
   const roots = withRepairsDue(checked, record);
-  const text = verifyComment({ roots, footer: applyFooter(job, record, roots) });
+  const text = verifyComment({ head: record.head, roots, footer: applyFooter(job, record, roots) });
   return combine(
     ...results.map(({ secrets }) => ({ secrets })),
     settled,

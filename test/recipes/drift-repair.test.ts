@@ -23,15 +23,6 @@ async function drifted(name: string, files = {}) {
   return { repo, issue, locks, inputs: () => world.cloud.inputs(name, "net") };
 }
 
-test("an apply can wait there for its approval", async () => {
-  const { issue, inputs } = await drifted("waits");
-  await answer(issue, "plan", "/plan");
-  await answer(issue, "notice", "/apply --when-ready");
-  await issue.comment("alice", "/approve");
-  await world.settled();
-  expect([inputs(), issue.held.state]).toEqual([{ vpc: "code" }, "closed"]);
-});
-
 test("a drift issue is planned, approved and applied in place, and then closes", async () => {
   const { repo, issue, locks, inputs } = await drifted("in-place");
   const tip = await repo.push({ "README.md": "News.\n" });
@@ -82,8 +73,9 @@ test("an apply can wait for its approval there, and neither follow-ups nor autom
   const { issue, inputs } = await drifted("waiting", { ".github/leadline.yml": settings });
   await answer(issue, "plan", "/plan");
   await answer(issue, "notice", "/apply --when-ready");
-  await issue.comment("alice", "/approve follow-ups");
-  await world.settled();
+  const notice = await answer(issue, "notice", "/approve follow-ups", "alice");
+  expect(notice).toContain("an issue has no follow-ups");
+  expect(notice).not.toContain("config");
   expect(inputs()).toEqual({ vpc: "hand" });
   await issue.comment("alice", "/approve");
   await world.settled();
@@ -132,6 +124,59 @@ test("a PR's root lock bars the repair, and the issue closes when that PR has me
   await release();
   await world.settled();
   expect(issue.held.state).toBe("closed");
+});
+
+test("under the lock of a PR that changed the same resource, the repair's plan is not shown as empty", async () => {
+  const { repo, issue } = await drifted("same-resource");
+  await approveAndApply(await repo.planned(repo.root({ vpc: "theirs" })));
+  const plan = await answer(issue, "plan", "/plan");
+  expect(plan).toContain("This plan may undo the work of");
+  expect(plan).not.toContain("changes nothing");
+});
+
+test("the checklist is ticked in the issue's text, of which nothing else counts", async () => {
+  const settings = "drift: { repair: true }\nchecklist: [Told the on-call]";
+  const { issue, inputs } = await drifted("checklist", { ".github/leadline.yml": settings });
+  await answer(issue, "plan", "/plan");
+  await issue.comment("alice", "/approve");
+  expect(await answer(issue, "refusal", "/apply")).toContain("Tick each in the issue description");
+  issue.held.body += "\n\n- [x] Told the on-call\n\nDepends-On: #99";
+  await answer(issue, "apply", "/apply");
+  expect(inputs()).toEqual({ vpc: "code" });
+});
+
+test("steps are told the default branch's commit, and one that fails blocks", async () => {
+  const steps = [
+    { name: "head", run: "echo $HEAD_COMMIT" },
+    { name: "lint", run: "! grep code main.tf" },
+  ];
+  const { repo, issue } = await drifted("steps");
+  const tip = await repo.push({ ".github/leadline.yml": JSON.stringify({ drift: { repair: true }, steps }) });
+  expect(await answer(issue, "plan", "/plan")).toContain(tip);
+  await issue.comment("alice", "/approve");
+  expect(await answer(issue, "refusal", "/apply")).toContain("The step `lint` failed.");
+});
+
+test("nothing there suggests a waiver, which an issue refuses", async () => {
+  const { repo, issue } = await drifted("no-waiver");
+  await answer(issue, "plan", "/plan");
+  await issue.comment("alice", "/approve");
+  const undo = () => world.cloud.moveState("no-waiver", "net", { vpc: "hand" });
+  const arm = () => void world.interceptCalls("runner plan", undo, { times: 1 });
+  world.interceptCalls("runner watchApply", arm, { times: 1 });
+  expect(await answer(issue, "apply", "/apply")).toContain("to accept them, close this issue");
+  expect((await look(issue)).plan).toContain("to accept them, close this issue");
+  await repo.push({ "net/broken.tf": "locals { x = var.missing }" });
+  expect(await answer(issue, "refusal", "/apply")).toContain("Push a fix or comment `/plan`, or close this issue");
+  expect((await issue.comments()).map(({ body }) => body).join()).not.toMatch(/\/waive|[Tt]his PR/);
+});
+
+test("once checks are off, an issue that a person has closed is not opened anew", async () => {
+  const { repo, issue } = await drifted("closed-off");
+  issue.held.state = "closed";
+  await repo.push({ ".github/leadline.yml": null });
+  await world.settled();
+  expect(repo.issues()).toHaveLength(1);
 });
 
 test("a sole owner who gives /plan is told how the repair can still be approved", async () => {
@@ -221,6 +266,18 @@ test("closed while tofu runs, a repair is still reported, and ends its lock", as
   world.interceptCalls("runner watchApply", () => (issue.held.state = "closed"), { times: 1 });
   await approveAndApply(issue);
   expect([await locks(), (await look(issue)).notices]).toEqual([[], []]);
+});
+
+test("every webhook may come twice", async () => {
+  const { repo, issue, inputs } = await drifted("doubled");
+  world.github.interceptWebhooks(`${repo.name} `, (_, post) => post().then(post));
+  await answer(issue, "plan", "/plan");
+  await approveAndApply(issue);
+  const outsider = await repo.open({ by: "mallory", fork: true, files: repo.root({ vpc: "one" }) });
+  await world.settled();
+  await outsider.merge();
+  expect([inputs(), (await look(outsider)).kinds]).toEqual([{ vpc: "code" }, ["notice", "notice"]]);
+  expect((await look(issue)).kinds).toEqual(["plan", "apply"]);
 });
 
 test("without drift.repair, an issue says how else to do it, and plans nothing", async () => {

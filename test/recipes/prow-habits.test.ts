@@ -19,6 +19,18 @@ test("an outsider's PR is told once who can start its plan, as soon as it affect
   expect((await look(pr)).kinds).toEqual(["notice", "plan"]);
 });
 
+test("one that the last release saw is left in peace until its next push", async () => {
+  const repo = await infra("upgraded");
+  const pr = await repo.open({ by: "mallory", fork: true, files: repo.root({ vpc: "one" }) });
+  await world.settled();
+  await world.server.store.write((tx) => tx.deleteFrom("messages").where("slot", "=", "comment outsider").execute());
+  await pr.deleteComment("admin", (await pr.comments())[0].id);
+  await repo.push(owners("alice", "carol"));
+  expect((await look(pr)).kinds).toEqual([]);
+  await pr.push(repo.root({ vpc: "two" }));
+  expect((await look(pr)).kinds).toEqual(["notice"]);
+});
+
 test("a trusted author is not, even where nothing is planned unasked", async () => {
   const repo = await infra("insider", { ".github/leadline.yml": "autoplan: false" });
   expect((await look(await repo.open({ by: "bob", files: repo.root({ vpc: "one" }) }))).kinds).toEqual([]);
@@ -39,11 +51,14 @@ test("a trusted person's /ok-to-test gets a hint and runs nothing, and any other
   expect(plansRun()).toBe(before);
   expect((await pr.comments()).flatMap(({ reactions }) => reactions)).toEqual([]);
   await answer(pr, "plan", "/ok-to-test\n/plan net", "alice");
+  await pr.comment("alice", "/ok-to-test");
+  expect((await look(pr)).kinds.at(-1)).toBe("plan");
 });
 
 let count = 0;
 test.each([
   { name: "an owner's", counts: true, act: (pr) => pr.comment("jo", "/approve") },
+  { name: "one with follow-ups", counts: true, act: (pr) => pr.comment("jo", "/approve follow-ups") },
   { name: "a reviewer's", counts: false, act: (pr) => pr.comment("bob", "/approve") },
   { name: "the leader's owner's", counts: false, act: (pr) => pr.comment("alice", "/approve") },
   { name: "its author's", counts: false, act: (pr) => pr.comment("kim", "/approve") },

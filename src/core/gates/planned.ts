@@ -48,6 +48,9 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
   const names = series(all, { max: 5 });
   const waive = `/waive ${all.length === 1 ? all.join() : "ROOT"} REASON`;
   const plan = entries.some(({ root }) => root.isOptIn) ? `/plan ${all.slice(0, 5).join(" ")}` : "/plan";
+  const wayOut = head === noCommit ? md`close this issue` : md`have an approver comment ${waive}`;
+  if (head === noCommit && (lack === "deleted" || lack === "obstacle"))
+    return { reason: md`leadline cannot plan ${names}.`, next: md`Mend it by hand, and close this issue.` };
   switch (lack) {
     case "deleted":
       return {
@@ -71,14 +74,14 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
     case "failed":
       return {
         reason: md`The plan for ${names} failed.`,
-        next: md`Push a fix or comment ${plan}, or have an approver comment ${waive}.`,
+        next: md`Push a fix or comment ${plan}, or ${wayOut}.`,
       };
     case "our-fault":
       return { reason: md`leadline failed while planning ${names}.`, next: md`Comment ${plan} to try again.` };
     case "local":
       return {
         reason: md`leadline never applies ${names}: local state would be lost afterwards.`,
-        next: md`Give it a remote backend, or apply it by hand and have an approver comment ${waive}.`,
+        next: md`Give it a remote backend, or apply it by hand and ${wayOut}.`,
       };
     case "idle":
       return {

@@ -23,7 +23,7 @@ function judge({ plan }: RootRecord, scope: Text): Verdict[] {
   }
   const verdicts: Verdict[] = [];
   if (result.deny.length > 0) {
-    const next = md`Change the PR, or the policy on the default branch.`;
+    const next = md`Change the code, or the policy on the default branch.`;
     verdicts.push({ state: "unmet", reason: md`A policy denies this${scope}: ${messages(result.deny)}.`, next });
   }
   if (result.warn.length > 0) {

@@ -42,6 +42,8 @@ export type Pull = PullRef & {
   repository: Repository;
   /** Set if this is a drift issue in a PR's guise: the name of its root. */
   repairs?: string;
+  /** A drift issue's text, in which only the checklist is looked for. Its `body` is empty. */
+  issueText?: string;
 };
 
 /** The head of a drift issue, which has no commit of its own. Nothing gets a status for it. */

@@ -89,12 +89,12 @@ function noteOn(entry: RootRecord, head: string): Verdict[] {
       return [{ state: "met", note: md`${root.name} is waived by ${by}: ${prose(waivers.at(-1)?.reason ?? "")}` }];
     }
     case "unproven":
-      return [failedVerdict(entry)];
+      return [failedVerdict(entry, head)];
     case "unlocked":
       return [{ state: "warning", note: md`${root.name} was unlocked after its apply, and must be proved again` }];
     case "unapplied":
       if (applied?.head !== head || entry.plan?.changesNothing || awaitsReplacing(entry)) return [];
-      if (!isHelpedByApply(entry)) return [failedVerdict(entry)];
+      if (!isHelpedByApply(entry)) return [failedVerdict(entry, head)];
       if (remedyFor(entry) === "repair") {
         const plan = entry.lastPlanTry?.isRepairDue ? md`A repair plan follows` : md`This is its repair plan`;
         return [{ state: "warning", note: md`${root.name} did not pass its verification. ${plan}` }];
@@ -114,9 +114,9 @@ function isHelpedByApply(entry: RootRecord): boolean {
   return entry.applied?.isUnlocked === true || (remedyFor(entry) ?? "repair") === "repair";
 }
 
-function failedVerdict(entry: RootRecord): Verdict {
+function failedVerdict(entry: RootRecord, head: string): Verdict {
   const { root, applied } = entry;
-  const next = remedyText(root.name, remedyFor(entry));
+  const next = remedyText({ root: root.name, head }, remedyFor(entry));
   return { state: "unmet", reason: md`${root.name}: ${prose(applied?.headline ?? "")}.`, next };
 }
 

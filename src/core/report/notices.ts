@@ -3,7 +3,7 @@ import type { ReviewAction } from "../approval/review-actions.ts";
 import { rejectionText } from "../gates/approval.ts";
 import type { Leader } from "../gates/gate.ts";
 import { leaderText } from "../gates/leaders.ts";
-import { pullKey } from "../model/pull.ts";
+import { nounOf, pullKey } from "../model/pull.ts";
 import type { PullRecord } from "../record/record.ts";
 import { md, series, type Text } from "../text/text.ts";
 
@@ -39,10 +39,10 @@ export function approvalNotices(
 }
 
 /** Prow ends its own hold on words that end none here, so its label may be gone while this hold stands. */
-export function holdNotices(acts: readonly ReviewAction[], holders: readonly string[]): Notice[] {
+export function holdNotices(record: PullRecord, acts: readonly ReviewAction[], holders: readonly string[]): Notice[] {
   const last = acts.findLast(({ name }) => name === "hold" || name === "unhold" || name === "inexact-unhold");
   if (last?.name !== "inexact-unhold" || holders.length === 0) return [];
-  const text = md`This PR is on ${"/hold"} by ${series(holders, { max: 5 })}, even if Prow has taken its label off. To end that, comment ${"/unhold"} on the PR itself, with nothing else on its line.`;
+  const text = md`This ${nounOf(record)} is on ${"/hold"} by ${series(holders, { max: 5 })}, even if Prow has taken its label off. To end that, comment ${"/unhold"} on the ${nounOf(record)} itself, with nothing else on its line.`;
   return [{ key: `held-${last.key}`, text }];
 }
 

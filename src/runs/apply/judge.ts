@@ -1,6 +1,7 @@
 import { followUpText } from "../../core/gates/approval.ts";
 import type { Blocker } from "../../core/gates/gate.ts";
 import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
+import { nounOf } from "../../core/model/pull.ts";
 import { type PullRecord, type RootRecord, stateLocations } from "../../core/record/record.ts";
 import { hasHadItsTurn, type Run } from "../../core/record/run.ts";
 import { withStranded } from "../../core/record/succession.ts";
@@ -25,7 +26,9 @@ export function entryToApply({ record, pull, isManaged }: PullContext, name: str
   const entry = record.roots.find(({ root }) => root.name === name);
   const isWanted = pull.state !== "closed" && isManaged;
   if (entry && !entry.isWaived && isWanted) return entry;
-  throw new UserError(md`The PR has changed since this was asked.`, { next: md`Look at it, then ask again.` });
+  throw new UserError(md`The ${nounOf(pull)} has changed since this was asked.`, {
+    next: md`Look at it, then ask again.`,
+  });
 }
 
 /** The roots that must be ready. Before anything is applied, those are all that the command covers. */

@@ -105,7 +105,7 @@ function nothingToApply({ record }: PullContext): UserError {
   const standings = record.roots.map((entry) => standingOf(entry, record.head));
   const unproven = record.roots[standings.indexOf("unproven")];
   if (unproven) {
-    const next = remedyText(unproven.root.name, remedyFor(unproven));
+    const next = remedyText({ root: unproven.root.name, head: record.head }, remedyFor(unproven));
     return new UserError(md`Nothing is left to apply, but the last verification did not pass.`, { next });
   }
   const next = standings.includes("unplanned")

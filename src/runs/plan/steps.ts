@@ -24,7 +24,7 @@ type Subject = { root: Root; checkout: Checkout; head: string; made?: MadePlan; 
 /** Runs the default branch's steps on a root, each in a sandbox that the plan's programs never were in. */
 export async function runSteps(
   job: Job,
-  { rules, pull, paths }: PullContext,
+  { rules, pull, paths, base, record }: PullContext,
   { root, checkout, head, made, signal }: Subject,
 ): Promise<{ record?: StepsRecord; reports?: StepReport[] }> {
   const steps = stepsFor(rules.config, root).filter(({ when }) => made !== undefined || when === "before-plan");
@@ -40,7 +40,7 @@ export async function runSteps(
     const placed = { ...step, dir: workDirOf(root) };
     const { gitToken: _forModules, ...target } = await targetOf(job, checkout, root, { planned: made?.engine, signal });
     const standingDir = await standing.folderWith(async (gaps) => gaps.filter((gap) => needsGap(placed, gap)));
-    const variables = stepVariables({ pull, head, user, root, engine: target.engine });
+    const variables = stepVariables({ pull, head: record.repair ? base : head, user, root, engine: target.engine });
     const json = step.when === "after-plan" ? planJson : undefined;
     return job.runner.runStep({ target, standingDir, step, variables, saved: made?.saved, planJson: json }, { signal });
   }

@@ -18,6 +18,8 @@ export async function asUnchanged(
   made: MadePlan,
 ): Promise<{ entry: RootRecord; report: RootReport & { state: "planned" } } | undefined> {
   const { root, plan } = entry;
+  // A drift issue plans nothing but the base branch, whose changes are its very purpose.
+  if (pr.record.repair) return undefined;
   const onBase = pr.before.roots.find(({ name }) => name === root.name);
   if (!plan?.hasChanges || !onBase || pr.pull.state !== "open" || !(await mayBeAllUndoing(job, plan))) return undefined;
 

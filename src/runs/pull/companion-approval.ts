@@ -44,7 +44,9 @@ async function hasTrustedReview(job: Job, other: Pull): Promise<boolean> {
 async function hasOwnersApproval(job: Job, pull: Pull): Promise<boolean> {
   const repo = job.forge.repo(pull.repo);
   if (!(await repo.isInstalled())) return false;
-  const thread = await readThread(job, { pull, rules: { repo }, record: {} });
+  // `/approve follow-ups` is an `/approve` too. What more it covers does not count here.
+  const config = { approval: { follow_ups: true } };
+  const thread = await readThread(job, { pull, rules: { repo, config }, record: {} });
   const reviewers = reviewerStatesOf(thread.acts);
   const approvals = reviewers.flatMap((state) => state.approvals).filter(({ name }) => name === "approve");
   if (approvals.length === 0) return false;

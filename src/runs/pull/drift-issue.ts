@@ -12,7 +12,7 @@ import type { PullContext } from "./context.ts";
 // A drift issue is repaired as a PR that changes no file and names one root. So it has a PR's record, gates, approvals
 // and applies, and the default branch moves under it as any base does.
 
-/** Undefined unless the run is on an issue that a drift check has stored. Its text is never read. */
+/** Undefined unless the run is on an issue that a drift check has stored. */
 export async function driftIssueAsPull(job: Job): Promise<Pull | undefined> {
   const { ref, request } = job.run;
   const ours = await readDriftIssue(job.store.db, ref);
@@ -28,8 +28,10 @@ export async function driftIssueAsPull(job: Job): Promise<Pull | undefined> {
     isDraft: false,
     author: asker ?? stored?.repair?.author ?? { login: (await job.forge.app()).login, isBot: true },
     body: "",
+    issueText: issue?.body ?? "",
     labels: issue?.labels ?? [],
     head: noCommit,
+    headRepo: repository.name,
     headBranch: repository.defaultBranch,
     base: ours.commit,
     baseBranch: repository.defaultBranch,

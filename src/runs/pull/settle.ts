@@ -56,7 +56,7 @@ export async function settle(job: Job, pr: PullContext, showing?: Showing): Prom
   const notices = [
     ...(job.run.request.kind === "sync" ? unplannableNotices(record, config) : []),
     ...approvalNotices(record, gates.approvals, facts.approval),
-    ...(record.state === "open" ? holdNotices(facts.acts, facts.holders) : []),
+    ...(record.state === "open" ? holdNotices(record, facts.acts, facts.holders) : []),
     ...(hasWaited && record.state === "open" ? leaderNotices(facts.leaders) : []),
   ];
   const keysOf = (one: PullRecord): string[] => [one.comment?.key ?? [], unplannableKey(one) ?? []].flat();

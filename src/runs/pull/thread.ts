@@ -10,11 +10,11 @@ import {
   isStop,
   originalOfReview,
 } from "../../core/approval/review-actions.ts";
-import type { RepoConfig } from "../../core/config/repo-config.ts";
 import type { OriginalComment, PullSnapshot } from "../../core/model/history.ts";
 import type { Comment, Pull, Review } from "../../core/model/pull.ts";
 import type { PullRecord } from "../../core/record/record.ts";
 import { digestOf } from "../../core/text/digest.ts";
+import { md } from "../../core/text/text.ts";
 import type { ForgeRepo } from "../../ports/forge.ts";
 import type { Job } from "../job.ts";
 import type { PullFacts } from "./context.ts";
@@ -25,7 +25,11 @@ export type ReadThread = Pick<PullFacts, "planComment" | "unseen"> & {
   snapshots: PullSnapshot[];
 };
 
-type Subject = { pull: Pull; rules: { repo: ForgeRepo; config?: RepoConfig }; record: Pick<PullRecord, "comment"> };
+type Subject = {
+  pull: Pull;
+  rules: { repo: ForgeRepo; config: { approval: { follow_ups: boolean } } };
+  record: Pick<PullRecord, "comment">;
+};
 
 /** Lists comments and reviews anew, so that a late webhook hides no approval, withdrawal or hold. */
 export async function readThread(job: Job, { pull, rules, record: { comment } }: Subject): Promise<ReadThread> {
@@ -59,13 +63,26 @@ export async function readThread(job: Job, { pull, rules, record: { comment } }:
     tamperings.some(({ commentId }) => commentId === receipt?.commentId) ||
     (comment && ours && !(await ownTexts(db, pull, comment.key)).includes(digestOf(withoutMarker(ours))));
   const unedited = receipt && !ours ? "deleted" : "intact";
+  const acts = reviewActionsOf({
+    comments,
+    reviews,
+    lines,
+    originals,
+    allowsFollowUps: rules.config.approval.follow_ups,
+  });
   return {
-    acts: reviewActionsOf({ comments, reviews, lines, originals, allowsFollowUps: rules.config?.approval.follow_ups }),
+    acts: pull.repairs === undefined ? acts : acts.map(onIssue),
     intactComments: new Set(intact.map(({ id }) => id)),
     snapshots,
     unseen,
     planComment: wasEdited ? "edited" : unedited,
   };
+}
+
+/** No setting would make `/approve follow-ups` count there. */
+function onIssue(act: ReviewAction): ReviewAction {
+  if (act.name !== "inexact-approve" || !act.followUps) return act;
+  return { ...act, reason: md`an issue has no follow-ups.`, next: md`Comment ${"/approve"} alone.` };
 }
 
 async function withEditsKnown(

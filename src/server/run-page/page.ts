@@ -1,3 +1,4 @@
+import { noCommit } from "../../core/model/pull.ts";
 import { duration } from "../../core/text/duration.ts";
 import { shortId, shortSha } from "../../core/record/record.ts";
 import type { RunRoot } from "../../core/record/run.ts";
@@ -37,7 +38,7 @@ ${heading(view, facts)}
 ${view.roots.length > 1 && rootsSection(view.roots, root)}
 ${root && rootHeading(root, view)}
 ${root && drainSection(root, isUnderWay)}
-${root && checksSection(root)}
+${root && checksSection(root, view.head)}
 ${root?.verification && poolsSection(root.verification.pools)}
 ${root && timelineSection(root, query, facts.nowMs)}
 ${!isPlan && remarksSection(view)}
@@ -58,7 +59,7 @@ function heading(view: RunView, { github, nowMs }: RunFacts): Html {
   const details: Content[] = [
     status(view.status),
     asker && html`asked by <code>${asker}</code>`,
-    head && html`commit <code>${shortSha(head)}</code>`,
+    head && head !== noCommit && html`commit <code>${shortSha(head)}</code>`,
     html`<time datetime="${time}">${time.slice(0, 16).replace("T", " ")} UTC</time>`,
     startedAt && `${finishedAt ? "took" : "for"} ${duration((finishedAt ?? nowMs) - startedAt).plain}`,
     html`<a href="${ref.number ? `${repoUrl}/pull/${ref.number}` : repoUrl}">Open on GitHub</a>`,

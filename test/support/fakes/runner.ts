@@ -77,8 +77,10 @@ export function fakeRunner(cloud): Runner {
   };
 }
 
-/** The one command there is, `! grep WORD FILE`, reads `$SHOWFILE` or one of the root's own files. */
-function step({ target, step: { run }, planJson }) {
+/** There is `echo $NAME`, and `! grep WORD FILE`, which reads `$SHOWFILE` or one of the root's own files. */
+function step({ target, step: { run }, planJson, variables }) {
+  const [, name] = /^echo \$(\w+)$/.exec(run) ?? [];
+  if (name) return { state: "exited", exitCode: 0, output: `${variables[name] ?? ""}\n`, calls: [] };
   const [, word, file] = /^! grep (\S+) (\S+)$/.exec(run) ?? [];
   if (!word) return { state: "exited", exitCode: 127, output: `sh: 1: ${run}: not found\n`, calls: [] };
   if (file === "$SHOWFILE" && planJson === undefined)

@@ -24,7 +24,13 @@ export type AppliedRoot = VerifiedRoot & {
 export type UnreachedRoot = { name: string; reason: Text; isDone?: boolean };
 
 /** `lead` opens the comment, with a heading of its own. */
-type Report<Root> = { lead?: Text; roots: Root[]; unreached?: UnreachedRoot[]; footer?: Text };
+type Report<Root> = {
+  head?: string | undefined;
+  lead?: Text;
+  roots: Root[];
+  unreached?: UnreachedRoot[];
+  footer?: Text;
+};
 
 /** A root, and the lines that open its part of the comment. */
 type Section = VerifiedRoot & { opening: Text; failure?: Text } & Drained;
@@ -60,7 +66,7 @@ function fitted(report: Report<Section>): Text {
   return comment;
 }
 
-function render({ lead, roots, unreached = [], footer = empty }: Report<Section>, budget: Budget): Text {
+function render({ head, lead, roots, unreached = [], footer = empty }: Report<Section>, budget: Budget): Text {
   const worstFirst = roots.toSorted((a, b) => Number(wentWell(a)) - Number(wentWell(b)));
   const shown = worstFirst.slice(0, budget.maxSections);
   const hiddenCount = roots.length - shown.length;
@@ -70,7 +76,7 @@ function render({ lead, roots, unreached = [], footer = empty }: Report<Section>
   return paragraphs([
     lead ?? (roots.length === 0 ? md`### Nothing was done` : empty),
     hasOverview ? overview(worstFirst, leftCount, budget) : empty,
-    ...shown.map((root) => section(root, hasOverview || lead ? md`####` : md`###`, budget)),
+    ...shown.map((root) => section(root, hasOverview || lead ? md`####` : md`###`, budget, head)),
     hiddenCount > 0
       ? md`The checks of ${counted(hiddenCount, "more root")} do not fit here. ${"/verify ROOT"} shows them.`
       : empty,
@@ -109,7 +115,7 @@ function overall(roots: Section[], leftCount: number): Text {
     : md`✅ Applied and verified ${roots.length} roots`;
 }
 
-function section(root: Section, hashes: Text, budget: Budget): Text {
+function section(root: Section, hashes: Text, budget: Budget, head: string | undefined): Text {
   const { name, verification, opening, failure = empty, story = empty } = root;
   const changes = verification.apply ? md`: ${tally(verification.apply)}` : empty;
   const place = verification.outcome === "verified" ? md`${clip(name)}` : md`in ${clip(name)}`;
@@ -119,7 +125,7 @@ function section(root: Section, hashes: Text, budget: Budget): Text {
     budget.omitsFailure && failure.markdown ? md`The error is too long for a comment.` : failure,
     story,
     evidence(verification, budget.maxItems),
-    root.isHalfway ? empty : nextStep(clip(name), verification, root.drains),
+    root.isHalfway ? empty : nextStep({ root: clip(name), head }, verification, root.drains),
   ]);
 }
 

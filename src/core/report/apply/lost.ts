@@ -6,7 +6,7 @@ import { counted, md, type Text } from "../../text/text.ts";
 export function lostServerNotice(runId: string, { rootName, endsBy }: Attempt, now: number): Text {
   const minutes = counted(Math.max(1, Math.ceil((endsBy - now) / 60_000)), "minute");
   return paragraphs([
-    md`⚠️ **The server that was applying ${rootName} has stopped answering.** tofu may still be running there, or may have died part-way. The root stays locked, and other commands on this PR wait.`,
+    md`⚠️ **The server that was applying ${rootName} has stopped answering.** tofu may still be running there, or may have died part-way. The root stays locked, and other commands here wait.`,
     md`If that server comes back, it reports how the apply ended. If not, the outcome is reported as unknown in ${minutes}. ${endTheWait(runId)}`,
   ]);
 }

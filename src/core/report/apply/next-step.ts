@@ -1,43 +1,49 @@
 import { isGreen, type Verification } from "../../checks/verification.ts";
+import { noCommit } from "../../model/pull.ts";
 import { empty, join, md, type Text } from "../../text/text.ts";
 import { mayExistNote } from "../failure.ts";
 
+/** `head` tells a drift issue from a PR. */
+type Subject = { root: string; head: string | undefined };
+
 /** It names only the commands that can help. */
-export function nextStep(root: string, verification: Verification, drains = false): Text {
+export function nextStep(subject: Subject, verification: Verification, drains = false): Text {
+  const { root } = subject;
   const { outcome, remedy, pending, needsDrain } = verification;
   const apply = `/apply ${root}${drains || needsDrain ? " --drain" : ""}`;
   if (isGreen(outcome)) return pending.length > 0 ? md`Comment ${apply} for the rest.` : empty;
   if (outcome === "partial") return afterBrokenApply(root, apply, verification);
-  if (remedy === "repair") return beforeRepair(root, verification);
-  if (outcome === "failed" || remedy === "waiver") return remedyText(root, remedy);
-  return md`Comment ${`/verify ${root}`} once the checks marked ❔ can be made. If you checked by hand, ${waiver(root)}.`;
+  if (remedy === "repair") return beforeRepair(subject, verification);
+  if (outcome === "failed" || remedy === "waiver") return remedyText(subject, remedy);
+  return md`Comment ${`/verify ${root}`} once the checks marked ❔ can be made. If you checked by hand, ${wayOut(subject)}.`;
 }
 
 /** For a root that no apply can help. */
-export function remedyText(root: string, remedy: Verification["remedy"]): Text {
+export function remedyText(subject: Subject, remedy: Verification["remedy"]): Text {
   switch (remedy) {
     case "waiver":
-      return md`Checking again cannot make it pass. Once you have looked into it, ${waiver(root)}.`;
+      return md`Checking again cannot make it pass. Once you have looked into it, ${wayOut(subject)}.`;
     case "push":
-      return md`Applying again is unlikely to help: some differences return on every plan. Push a fix, or to accept them, ${waiver(root)}.`;
+      return md`Applying again is unlikely to help: some differences return on every plan. Push a fix, or to accept them, ${wayOut(subject)}.`;
     default:
-      return md`Fix the cause and comment ${`/verify ${root}`}, or push a fix. To accept things as they are, ${waiver(root)}.`;
+      return md`Fix the cause and comment ${`/verify ${subject.root}`}, or push a fix. To accept things as they are, ${wayOut(subject)}.`;
   }
 }
 
-function beforeRepair(root: string, { results }: Verification): Text {
+function beforeRepair(subject: Subject, { results }: Verification): Text {
   const needsWaiver = results.some(({ needs }) => needs === "waiver");
   return join(
     [
       md`**A repair plan follows.** Check that it covers what failed here, then do as its last line says.`,
-      needsWaiver ? md`It cannot make every check pass, so after it ${waiver(root)}.` : empty,
+      needsWaiver ? md`It cannot make every check pass, so after it ${wayOut(subject)}.` : empty,
     ],
     " ",
   );
 }
 
-function waiver(root: string): Text {
-  return md`an approver can comment ${`/waive ${root} REASON`}`;
+/** A drift issue holds up no merge, so it has no waivers. */
+function wayOut({ root, head }: Subject): Text {
+  return head === noCommit ? md`close this issue` : md`an approver can comment ${`/waive ${root} REASON`}`;
 }
 
 function afterBrokenApply(root: string, again: string, { apply, undone }: Verification): Text {

@@ -37,13 +37,14 @@ export function applyReply(run: Run, obstacle: Obstacle, footer: Text): Answer {
     .map((root): UnreachedRoot => {
       return { name: root.name, reason: whyLeft(root, run, obstacle), isDone: root.outcome === "no changes" };
     });
+  const report = { head: run.head, roots: done, unreached, footer };
   if (halfway) {
-    const text = applyComment({ lead: halfwayText(halfway, run, obstacle), roots: done, unreached, footer });
+    const text = applyComment({ ...report, lead: halfwayText(halfway, run, obstacle) });
     const idle = obstacle.isCancelled ? "cancelled" : "failed";
     return { reply: { kind: "apply", text }, outcome: done.length > 0 ? "partial" : idle };
   }
   const ranTofu = unreached.length > 0 || done.some(({ verification }) => verification.apply);
-  const text = ranTofu ? applyComment({ roots: done, unreached, footer }) : verifyComment({ roots: done, footer });
+  const text = ranTofu ? applyComment(report) : verifyComment(report);
   const worst = worstOutcome(run.roots);
   const isCutShort = isGreen(worst) && unreached.some(({ isDone }) => !isDone);
   return { reply: { kind: "apply", text }, outcome: isCutShort ? "partial" : worst };
