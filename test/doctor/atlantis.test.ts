@@ -101,8 +101,27 @@ workflows:
   expect(roots[0]).toMatchObject({ name: "the_app", steps: [{ blocks: true, run: expect.stringMatching(/exit 1$/) }] });
 });
 
+test("warns where leadline does otherwise than Atlantis may have", async () => {
+  const yaml = `
+version: 3
+autodiscover: { mode: enabled, ignore_paths: [sites, live/**] }
+projects: [dir: app, { dir: net, workflow: keyed }]
+workflows: { keyed: { plan: { steps: [init: { extra_args: [-backend-config=prefix=$REPO_REL_DIR] }, plan] } } }`;
+  const files = { ...tree, "atlantis.yaml": yaml, "app/terragrunt.hcl": "inputs = { a = 1 }" };
+  const found = await examineRepository({ tree: memoryTree(files), name: undefined }, {});
+  const warnings = found.filter(({ topic, fix }) => topic === "atlantis" && fix).map(({ text }) => text.plain);
+  expect(warnings).toEqual([
+    "`ignore_paths` also covers the folders below those that it matches, unlike in Atlantis: `sites/a` and `sites/b`.",
+    "These have a `terragrunt.hcl` and a backend of their own, and are planned without Terragrunt: `app`.",
+    "Atlantis leaves `$PROJECT_NAME` and `$REPO_REL_DIR` empty in `extra_args`, and leadline fills them in: `net`.",
+  ]);
+});
+
 test("the printed file leaves a unit with a backend of its own to Terragrunt", async () => {
-  const files = { "atlantis.yaml": "version: 3\nprojects: [dir: app]", "app/terragrunt.hcl": "inputs = { a = 1 }" };
+  const files = {
+    "atlantis.yaml": "version: 3\nprojects: [{dir: app, workflow: terragrunt}]",
+    "app/terragrunt.hcl": "inputs = { a = 1 }",
+  };
   const found = await examineRepository({ tree: memoryTree({ ...tree, ...files }), name: undefined }, {});
   const { roots } = await meaning({ ...files, ".github/leadline.yml": found.find((each) => each.listing).listing });
   expect(roots[0]).toMatchObject({ name: "app", driver: "terragrunt" });

@@ -2,6 +2,7 @@ import { afterAll, expect, test } from "vitest";
 import { inputsInState, openApproved, openPlanned, planNow, statusOf } from "../support/applying.ts";
 import { dataResources, dataRoot, owners } from "../support/hcl.ts";
 import { terraform } from "../support/tools/terraform.ts";
+import "../support/tools/terragrunt.ts";
 import { startWorld } from "../support/world.ts";
 
 const world = await startWorld({ config: { engines: [terraform] } });
@@ -121,6 +122,46 @@ test("Atlantis's projects, workflows and commands work, and a project that runs 
   expect((await pr.say("bob", "atlantis apply -d app -w staging")).body).toContain("✅ Applied and verified `staging`");
   expect(inputsInState(world, "atlantis", "app", "staging")).toEqual({ size: 4, place: "staging, a b" });
   expect(await statusOf(pr)).toMatch(/^pending/);
+});
+
+test("an Atlantis workflow gives the real Terragrunt its workspace and values, in their order", async () => {
+  const repo = await world.repo("acme/atlantis-unit", {
+    ...owners("alice"),
+    "atlantis.yaml": `
+      version: 3
+      projects: [{ name: app, dir: live/app, workspace: prod, workflow: own }]
+      workflows:
+        own:
+          plan:
+            steps:
+              - env: { name: TERRAGRUNT_TFPATH, command: 'echo "tofu\${ATLANTIS_TERRAFORM_VERSION}"' }
+              - env: { name: TF_VAR_b, value: env }
+              - run: terragrunt validate
+              - run: terragrunt plan -var-file=$DIR/../shared.tfvars -var d=flag -out $PLANFILE --terragrunt-non-interactive
+              - run: terragrunt show -json $PLANFILE > $SHOWFILE && grep -q flag $SHOWFILE
+          apply: { steps: [run: terragrunt apply $PLANFILE] }`,
+    "live/shared.tfvars": 'c = "file"\nd = "file"',
+    "live/app/terragrunt.hcl": `
+      terraform {
+        source = "../../module"
+        extra_arguments "own" {
+          commands  = ["plan"]
+          arguments = ["-var=c=extra"]
+        }
+      }
+      remote_state {
+        backend  = "gcs"
+        generate = { path = "backend.tf", if_exists = "overwrite" }
+        config   = { bucket = "atlantis-unit", prefix = get_env("WORKSPACE", "dev") }
+      }
+      inputs = { a = "input", b = "input", c = "input", d = "input" }`,
+  });
+  const variables = ["a", "b", "c", "d"].map((name) => `variable "${name}" {}\n`).join("");
+  const all = 'resource "terraform_data" "all" { input = join(" ", [var.a, var.b, var.c, var.d]) }';
+  const { pr, plan } = await openApproved(repo, { "module/main.tf": variables + all });
+  expect(plan.body).toMatch(/✅ `validate`.*✅ `check`/s);
+  expect((await pr.say("bob", "/apply")).body).toContain("✅ Applied and verified `app`");
+  expect(inputsInState(world, "atlantis-unit", "prod")).toEqual({ all: "input env file flag" });
 });
 
 test.each([

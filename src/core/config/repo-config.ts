@@ -18,7 +18,13 @@ export type RepoConfig = Omit<z.output<typeof repoSchema>, "roots"> & {
   downloadsEngines?: boolean;
 };
 
-export type AtlantisNotes = { carried: Text[]; dropped: Text[]; assumed: Text[]; refused: Text[] };
+export type AtlantisNotes = {
+  carried: Text[];
+  dropped: Text[];
+  assumed: Text[];
+  refused: Text[];
+  ignorePaths: string[];
+};
 
 /** A root as a config file lists it. In Atlantis's file `dir` may be a glob. */
 export type ListedRoot = Omit<Root, "name"> & {

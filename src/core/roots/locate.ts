@@ -39,7 +39,7 @@ export function locateRoots(survey: Survey, config: RepoConfig): Located[] {
 
 export function listedRoots(survey: Survey, config: RepoConfig): WithUnit[] {
   const listed = config.roots.flatMap((root) => (config.atlantis ? expandGlob(survey, root) : [root]));
-  return withUnits(listed, survey, config);
+  return withUnits(listed, survey);
 }
 
 /** A directory as a root with no settings. */
@@ -96,5 +96,6 @@ function named(roots: readonly WithUnit[]): (WithUnit & Root)[] {
 
 function underAtlantis<Listed extends WithUnit>(snapshot: Snapshot, root: Listed): Listed {
   const has = (file: string): boolean => snapshot.entries.has(follow(snapshot, childOf(root.dir, file)).real ?? "");
-  return settleTerms(root, { isUnit: root.unit !== undefined, has });
+  const variables = root.unit?.traces.flatMap((trace) => trace.variables) ?? [];
+  return settleTerms(root, { isUnit: root.unit !== undefined, has, variables });
 }

@@ -65,7 +65,7 @@ export function differences(config: RepoConfig, discovery: Discovery, printed: D
       md`Refused, so the step ${"not-carried-over"} stops their applies until you have written their settings`,
     ],
     [
-      where((_, project) => project?.pin),
+      where((_, project) => project?.pin && (project.pin.version ?? !project.pin.allowsTofu)),
       md`Pin the engine with a ${".terraform-version"} or ${".opentofu-version"} file`,
     ],
     [where((_, project) => project?.autoplan === false), md`Planned on every push, unless you set ${"opt_in"}`],

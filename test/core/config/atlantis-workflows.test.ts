@@ -105,6 +105,29 @@ test.each([
     apply: run("terraform apply tfplan"),
     want: {},
   },
+  {
+    name: "a list in a backend setting",
+    plan: [{ init: { extra_args: ['-backend-config=ids=[\\"1\\"]', '-backend-config=r={a=\\"b\\",c=1}'] } }, "plan"],
+    want: { backendConfig: ['ids=["1"]', 'r={a="b",c=1}'] },
+  },
+  {
+    name: "a name that an env step hands to extra_args",
+    plan: [echo("PROJECT_NAME", "echo $PROJECT_NAME"), ...withArgs("-var=a=$PROJECT_NAME")],
+    want: { env: { PROJECT_NAME: "app" }, vars: { a: "app" } },
+  },
+  {
+    name: "tofu beside a terragrunt.hcl",
+    project: { workspace: "prod" },
+    files: { "live/app/terragrunt.hcl": "inputs = { a = 1 }" },
+    plan: withArgs("-var-file=a"),
+    want: { workspace: "prod", varFiles: ["a"] },
+  },
+  {
+    name: "no workflow beside a terragrunt.hcl",
+    project: { workflow: undefined },
+    files: { "live/app/terragrunt.hcl": "inputs = { a = 1 }" },
+    want: {},
+  },
   { name: "-upgrade where nothing is locked", plan: [{ init: { extra_args: ["-upgrade"] } }, "plan"], want: {} },
 ])("carries over $name", async ({ want, ...given }) => {
   const { root, refusal, steps } = await read(given);
@@ -156,6 +179,21 @@ test.each([
 ])("carries over Terragrunt with $name", async ({ want, ...given }) => {
   const { root, refusal } = await read({ ...given, files: { ...unit, "live/app/env/default.tfvars": "" } });
   expect({ root, refusal }).toEqual({ root: { ...plain, driver: "terragrunt", ...want } });
+});
+
+test("a unit gets those of Atlantis's variables that it reads", async () => {
+  const reading = (...names) => ({
+    plan: run("terragrunt plan -out $PLANFILE"),
+    apply: applyUnit,
+    project: { workspace: "prod" },
+    files: {
+      "live/app/terragrunt.hcl": `inputs = { a = [${names.map((name) => `get_env("${name}", "dev")`).join(", ")}] }`,
+    },
+  });
+  const { root, refusal } = await read(reading("WORKSPACE", "PROJECT_NAME", "REPO_REL_DIR", "OTHER"));
+  const want = { WORKSPACE: "prod", PROJECT_NAME: "app", REPO_REL_DIR: "live/app" };
+  expect({ root, refusal }).toEqual({ root: { ...plain, driver: "terragrunt", env: want } });
+  expect((await read(reading("BASE_BRANCH_NAME"))).refusal).toContain("reads `BASE_BRANCH_NAME`");
 });
 
 test.each([
@@ -264,6 +302,20 @@ test.each([
   expect(spawnSync("sh", ["-ec", steps[0].run]).status).toBe(want);
 });
 
+test.each([
+  { script: "set -e\nset -x\nfalse", stops: true },
+  { script: "set -o errexit\nfalse", stops: true },
+  { script: "set -eo pipefail\nfalse | cat", stops: true },
+  { script: "set -e\nif true; then false; echo fine; fi", stops: true },
+  { script: "set -e\nset +e\nfalse", stops: false },
+  { script: "set -eo pipefail\nset +o pipefail\nfalse | cat", stops: false },
+  { script: "set -o pipefail\nfalse | cat", stops: false },
+])("before a plan in the same script, $script blocks if it stopped the shell", async ({ script, stops }) => {
+  expect(spawnSync("bash", ["-c", `${script}\ntrue`]).status !== 0).toBe(stops);
+  const { steps } = await read({ plan: run(`${script}\nterraform plan -out $PLANFILE`) });
+  expect(steps[0].blocks && spawnSync("sh", ["-ec", steps[0].run]).status !== 0).toBe(stops);
+});
+
 const before = (command) => ({ plan: [...run(command), "init", "plan"] });
 const planning = (command) => ({ plan: run(command), apply: applyPlan });
 
@@ -274,6 +326,16 @@ test.each([
   { ...before("terragrunt hclfmt"), want: "its `run` step with `terragrunt hclfmt`" },
   { plan: ["plan", ...run("! terraform show $PLANFILE | grep -q destroy")], want: "what `show` prints, for a check" },
   { ...before("tflint --fix"), want: "its `run` step with `tflint --fix`" },
+  { ...before("infracost diff --path . --out-file=/tmp/c"), want: "its `run` step with `infracost --out-file`" },
+  { ...before("trivy config -o report.txt ."), want: "its `run` step with `trivy -o`" },
+  { ...planning("{ set -e; }; tflint; terraform plan -out $PLANFILE"), want: "its `run` step with `{ set -e; }`" },
+  { ...planning("terraform plan -out $PLANFILE | grep -qv a"), want: "its `run` step with `terraform plan`" },
+  { plan: withArgs("-var=a=$PROJECT_NAME"), want: "`$PROJECT_NAME` in `extra_args`, where Atlantis leaves it empty" },
+  {
+    plan: [...run("rm -rf .terraform"), { init: { extra_args: ["-backend-config=key=${REPO_REL_DIR}/s"] } }, "plan"],
+    want: "`$REPO_REL_DIR` in `extra_args`",
+  },
+  { plan: [...run(...Array(31).fill("tflint")), "plan"], want: "more than 30 checks" },
   { ...before("echo $(cp a b)"), want: "its `run` step with `cp`" },
   { ...before("echo a=1 > x.auto.tfvars"), want: "its `run` step that writes `x.auto.tfvars`" },
   { ...before("{ echo a; } >> main.tf"), want: "its `run` step that writes `main.tf`" },
@@ -353,7 +415,30 @@ test("a plan of a parent config does not pass for one of each unit below it", as
 
 test("stops at a file whose workflows are too long to read for each project", async () => {
   const projects = Array.from({ length: 600 }, (_, at) => ({ dir: `d${at}`, workflow: "w" }));
-  const workflows = { w: { plan: { steps: [{ multienv: "x".repeat(9000) }] } } };
+  const reading = (text) => {
+    const workflows = { w: { plan: { steps: [{ multienv: text.repeat(700) }] } } };
+    return readRepoConfig(memoryTree({ "atlantis.yaml": JSON.stringify({ version: 3, projects, workflows }) }));
+  };
+  await expect(reading("$REPO_REL_DIR")).rejects.toThrow("have over 1000000 characters");
+  expect((await reading("alike for all")).roots).toHaveLength(600);
+});
+
+test("projects that share a workflow keep their own values", async () => {
+  const projects = [
+    { dir: "a/b", name: "one" },
+    { dir: "a/b", name: "two" },
+    { dir: "a/c", name: "three", workspace: "prod" },
+  ].map((project) => ({ ...project, workflow: "named" }));
+  projects.push(...["d/e", "f"].map((dir) => ({ dir, workflow: "deep" })));
+  const planned = (file) => ({ plan: { steps: run(`tofu plan -var-file=${file} -out $PLANFILE`) } });
+  const workflows = { named: planned("$PROJECT_NAME.$WORKSPACE"), deep: planned("../../x") };
   const tree = memoryTree({ "atlantis.yaml": JSON.stringify({ version: 3, projects, workflows }) });
-  await expect(readRepoConfig(tree)).rejects.toThrow("have over 5000000 characters");
+  const { roots } = await readRepoConfig(tree);
+  expect(roots.map(({ varFiles }) => varFiles[0])).toEqual([
+    "one.default",
+    "two.default",
+    "three.prod",
+    "../../x",
+    undefined,
+  ]);
 });

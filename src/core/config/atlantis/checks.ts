@@ -20,12 +20,22 @@ const checkers = new Map([
   ["terraform-docs", /--output-check/],
 ]);
 
+/** How they are told to write a report. A later check that read it would find nothing, and might pass. */
+const reportFlags = new Map([
+  ["infracost", /^--out-file$/],
+  ["checkov", /^--output-file-path$/],
+  ["tfsec", /^(-O|--out)$/],
+  ["trivy", /^(-o|--output)$/],
+  ["kics", /^(-o|--output-path)$/],
+  ["snyk", /-file-output$/],
+]);
+
 /** Variables that only those programs read. */
 export const checkerVariables = /^(TFLINT|CONFTEST|INFRACOST|CKV|CHECKOV|TFSEC|TRIVY|TERRASCAN|KICS|SNYK)_\w+$/;
 
 /** What a check is put together with. */
 const glue = /^(cat|cd|cut|exit|false|grep|head|jq|ls|tail|test|\[|tr|wc)( |$)/;
-const onlyTalks = /^((echo|printf|true|:)( |$)|(pwd|date|whoami|(ls|set)( [-+]\w+| pipefail)*)$)/;
+const onlyTalks = /^((echo|printf|true|:)( |$)|(pwd|date|whoami|(ls|set)( [-+]\w+| pipefail| errexit| nounset)*)$)/;
 
 /** `jsonFiles` are where the workflow has put the plan's JSON. */
 export type Scope = { variables: Variables; planFile?: string; jsonFiles: ReadonlySet<string> };
@@ -133,6 +143,12 @@ function checkName(command: Command, scope: Scope): string[] {
     const isCheck =
       call.verb === "validate" || (call.verb === "fmt" && args.some((arg) => /^--?check(=true)?$/.test(arg)));
     if (isCheck) return [call.verb];
+  }
+  const flag = args.map((arg) => arg.replace(/=.*/s, "")).find((arg) => reportFlags.get(program)?.test(arg));
+  if (flag !== undefined) {
+    throw new UserError(md`its ${"run"} step with ${`${program} ${spelled(flag)}`}, which writes a file`, {
+      next: md`Print the report or pipe it on, since steps share no files.`,
+    });
   }
   if (checkers.get(program)?.test(args.join(" "))) return [program];
   if (glue.test(line) && !program.includes(" ")) return ["check"];

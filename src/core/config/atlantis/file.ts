@@ -1,4 +1,5 @@
 import { isGlob } from "../../paths/globs.ts";
+import { upwardsFrom } from "../../paths/paths.ts";
 import { md } from "../../text/text.ts";
 import { UserError } from "../../text/user-error.ts";
 import { rejectRepeats } from "../listed-roots.ts";
@@ -8,25 +9,19 @@ import { placeOf, validate } from "../yaml.ts";
 import { readYaml } from "../yaml-document.ts";
 import { notesOn } from "./notes.ts";
 import { type Meaning, meaningOf } from "./project.ts";
-import { type AtlantisFile, atlantisSchema, type Project, type Workflow } from "./schema.ts";
+import { type AtlantisFile, atlantisSchema, type Project } from "./schema.ts";
+import { type Translated, translateWorkflow } from "./workflow.ts";
 
-/** A workflow is read again for each project that names it. */
-const maxWorkflowText = 5_000_000;
+const maxWorkflowText = 1_000_000;
 
 /** `settings` with the roots of an atlantis.yaml. */
 export function parseAtlantisFile(bytes: Uint8Array, file: string, settings: RepoConfig): RepoConfig {
   const document = readYaml(bytes, { file, isVerbatim: true });
   const atlantis = validate(document, atlantisSchema);
 
-  let workflowText = 0;
+  const translate = translator(atlantis, file);
   const projects = atlantis.projects.map((project, index) => {
-    const workflow = workflowOf(project, atlantis);
-    workflowText += sizeOf([workflow?.plan, workflow?.apply]);
-    if (workflowText > maxWorkflowText) {
-      const reason = md`Counted once for each project, the workflows in ${file} have over ${maxWorkflowText} characters.`;
-      throw new UserError(reason, { next: md`Shorten them.` });
-    }
-    const { steps = [], ...meaning } = meaningOf(project, workflow, {
+    const { steps = [], ...meaning } = meaningOf(project, translate(project), {
       file,
       line: document.lineOf(["projects", index]),
     });
@@ -65,13 +60,33 @@ export function parseAtlantisFile(bytes: Uint8Array, file: string, settings: Rep
   };
 }
 
-function workflowOf({ workflow: name }: Project, { workflows }: AtlantisFile): Workflow | undefined {
-  return name !== undefined && Object.hasOwn(workflows, name) ? workflows[name] : undefined;
-}
-
-function sizeOf(value: unknown): number {
-  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length + 1 : 1;
-  return Object.values(value).reduce((sum: number, each) => sum + sizeOf(each), 1);
+/** Reads each workflow once for all projects that it cannot tell apart. */
+function translator({ workflows }: AtlantisFile, file: string): (project: Project) => Translated | undefined {
+  const known = new Map(
+    Object.entries(workflows).map(([name, workflow]) => {
+      const text = JSON.stringify([workflow.plan, workflow.apply]);
+      const [usesName, usesDir] = ["PROJECT_NAME", "REPO_REL_DIR"].map((variable) => text.includes(variable));
+      return [name, { workflow, size: text.length, usesName, usesDir, readings: new Map<string, Translated>() }];
+    }),
+  );
+  let total = 0;
+  return (project) => {
+    const entry = project.workflow === undefined ? undefined : known.get(project.workflow);
+    if (!entry) return undefined;
+    const { workspace, name, dir } = project;
+    // The depth decides whether a path leaves the repository.
+    const key = JSON.stringify([workspace, entry.usesName && name, entry.usesDir ? dir : upwardsFrom(dir).length]);
+    const earlier = entry.readings.get(key);
+    if (earlier) return earlier;
+    total += entry.size;
+    if (total > maxWorkflowText) {
+      const reason = md`Counted once for each project that fills them in differently, the workflows in ${file} have over ${maxWorkflowText} characters.`;
+      throw new UserError(reason, { next: md`Shorten them.` });
+    }
+    const reading = translateWorkflow(entry.workflow, project);
+    entry.readings.set(key, reading);
+    return reading;
+  };
 }
 
 /** One step for each distinct check, under a name that is not taken. */

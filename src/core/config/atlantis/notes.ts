@@ -33,7 +33,7 @@ export function notesOn(
   const unselected = working.filter(({ workspace, terms }) => terms && terms.workspace !== workspace).length;
   if (unselected > 0) {
     const count = counted(unselected, "project");
-    dropped.push(md`${"workspace"} has no effect in ${count}, as in Atlantis: a ${"run"} step plans without it.`);
+    dropped.push(md`${"workspace"} is not selected in ${count}, as in Atlantis: a ${"run"} step plans without it.`);
   }
 
   const isUnseen =
@@ -41,7 +41,8 @@ export function notesOn(
   const assumed = isUnseen
     ? [md`The server's workflow ${"terragrunt"} is taken to be a plain plan and apply in the default workspace.`]
     : [];
-  return { carried, dropped, assumed, refused: roots.flatMap(({ refusal }) => refusal ?? []) };
+  const refused = roots.flatMap(({ refusal }) => refusal ?? []);
+  return { carried, dropped, assumed, refused, ignorePaths: atlantis.autodiscover.ignore_paths };
 }
 
 const features: { what: Text; isUsedBy: (root: ListedRoot) => boolean }[] = [

@@ -1,8 +1,8 @@
 import type { EnginePin } from "../../model/root.ts";
 import { join, md, series, type Text } from "../../text/text.ts";
 import type { ListedRoot } from "../repo-config.ts";
-import type { Project, Workflow } from "./schema.ts";
-import { type Need, type Translation, translateWorkflow } from "./workflow.ts";
+import type { Project } from "./schema.ts";
+import type { Need, Translated, Translation } from "./workflow.ts";
 
 /** What a project's workflow and engine make of its root. */
 export type Meaning = Partial<Translation["settings"]> &
@@ -13,14 +13,13 @@ type Place = { file: string; line: number };
 const copyWorkflow = md`Copy the workflow from the server's config into that file.`;
 const onServer = { reason: md`a definition that only the Atlantis server has`, next: copyWorkflow };
 
-/** `workflow` is missing where the file does not define the one that the project names. */
-export function meaningOf(project: Project, workflow: Workflow | undefined, place: Place): Meaning {
+/** `translation` is missing where the file does not define the workflow that the project names. */
+export function meaningOf(project: Project, translation: Translated | undefined, place: Place): Meaning {
   const refuse = (...needs: Need[]): Text => refusalOf(project, needs, place);
-  if (!workflow) return { pin: pinOf(project, place.file), ...byServer(project, refuse) };
+  if (!translation) return { pin: pinOf(project, place.file), ...byServer(project, refuse) };
 
-  const translation = translateWorkflow(workflow, project);
   if ("needs" in translation) return { refusal: refuse(...translation.needs) };
-  const { settings, planner, engine, upgrades, steps } = translation;
+  const { settings, planner, engine, upgrades, fillsIn, steps } = translation;
   const { workspace, ...values } = settings;
   const pin = pinOf(project, place.file, engine);
   if (engine?.kind && pin?.kind !== engine.kind) {
@@ -35,6 +34,8 @@ export function meaningOf(project: Project, workflow: Workflow | undefined, plac
   };
   const terms = {
     workspace,
+    name: project.name,
+    fillsIn,
     takesWorkspaceVars: planner === "built-in",
     ...(planner === "terragrunt"
       ? { asUnit: { workspace }, onlyAt: project.dir, unlessUnit: refuse(noUnit) }
@@ -46,7 +47,7 @@ export function meaningOf(project: Project, workflow: Workflow | undefined, plac
 }
 
 /** The server's default is taken to be the usual workflow for the directory, and so is its `terragrunt` for a unit. */
-function byServer({ workflow, workspace, dir }: Project, refuse: (need: Need) => Text): Meaning {
+function byServer({ name, workflow, workspace, dir }: Project, refuse: (need: Need) => Text): Meaning {
   const isDefault = workflow === undefined || workflow === "default";
   if (!isDefault && workflow !== "terragrunt") return { refusal: refuse(onServer) };
   // terragrunt-atlantis-config names a workspace for each directory only so that Atlantis plans them side by side.
@@ -57,7 +58,7 @@ function byServer({ workflow, workspace, dir }: Project, refuse: (need: Need) =>
       ? { workspace: "default" }
       : { refusal: refuse({ reason, next: copyWorkflow }) };
   return {
-    terms: { workspace, takesWorkspaceVars: true, asUnit, unlessUnit: isDefault ? undefined : refuse(onServer) },
+    terms: { workspace, name, takesWorkspaceVars: true, asUnit, unlessUnit: isDefault ? undefined : refuse(onServer) },
   };
 }
 

@@ -15,6 +15,11 @@ const runStep = z.preprocess(
 
 type Script = { source: string; shell?: "sh" | "bash" };
 
+/** The options of `set` that decide whether a failure counts. */
+type Options = { errexit?: boolean; pipefail?: boolean };
+
+const maxChecks = 30;
+
 /** Takes apart a `run` step: what leadline's own pipeline does anyway, what only prints, and what only checks. */
 export function takeRunStep(stage: Stage, body: unknown): void {
   const { command: source, shell } = runStep.safeParse(body).data ?? {};
@@ -30,24 +35,36 @@ export function takeRunStep(stage: Stage, body: unknown): void {
   }
 
   const { settings } = stage;
-  let stopsAtFailure = false;
+  let options: Options = {};
   for (const statement of statements) {
     const parts = partsOf(stage, statement);
     for (const part of parts) {
       const words = part.type === "Command" ? wordsOf(part, scopeOf(stage).variables) : [];
-      if (words[0] === "set") stopsAtFailure = words.some((word) => /^-\w*e/.test(word));
+      if (words[0] === "set") options = afterSet(options, words);
       if (takePart(stage, part)) continue;
       const text = source.slice(part.pos, part.end);
-      if (nodesIn(part).some((node) => changesShell(stage, node))) throw moreThanCheck(text);
-      const blocks = statement === statements.at(-1) || (stopsAtFailure && part === parts.at(-1));
+      if (nodesIn(part).some((node) => changesShell(stage, node) && !(node === part && words[0] === "set")))
+        throw moreThanCheck(text);
+      const errexit = options.errexit === true && part === parts.at(-1);
+      const blocks = statement === statements.at(-1) || errexit;
       // Its failure would skip what follows the `&&`, and the script would go on.
       if (!blocks && part !== parts.at(-1) && asCheck(source, [part], scopeOf(stage))) {
         throw new UserError(md`a condition on ${spelled(text)}`, { next: md`Give each command its own step.` });
       }
-      takeCheck(stage, { source, shell }, [part], { blocks });
+      takeCheck(stage, { source, shell }, [part], { ...options, errexit, blocks });
     }
   }
   stage.settings = settings;
+}
+
+function afterSet(before: Options, words: readonly string[]): Options {
+  const options = { ...before };
+  for (const [at, word] of words.entries()) {
+    const named = /^[-+]\w*o$/.test(word) ? words[at + 1] : undefined;
+    if (named === "errexit" || /^[-+]\w*e/.test(word)) options.errexit = word.startsWith("-");
+    if (named === "pipefail") options.pipefail = word.startsWith("-");
+  }
+  return options;
 }
 
 /** Commands that run one after another. `select || new` is one way to select a workspace. */
@@ -65,7 +82,7 @@ function partsOf(stage: Stage, { command }: Statement): readonly Statement["comm
 }
 
 /** What leaves the plan's text as it is, but for how it looks. */
-const filter = /^(grep -\w*v\w* |tr |(tfmask|cat|sed (-[Ee] )*(s\/[^/;]*\/[^/;]*\/g?|\/[^/;]*\/d))$)/;
+const filter = /^(grep -[EFi]*v[EFie]* |tr |(tfmask|cat|sed (-[Ee] )*(s\/[^/;]*\/[^/;]*\/g?|\/[^/;]*\/d))$)/;
 
 /** False if it is nothing that leadline's own pipeline does. */
 function takePart(stage: Stage, part: Statement["command"]): boolean {
@@ -135,17 +152,26 @@ function takeCheck(
   stage: Stage,
   { source, shell }: Script,
   parts: readonly SyntaxNode[],
-  { blocks }: { blocks: boolean },
+  { blocks, errexit, pipefail }: Options & { blocks: boolean },
 ): void {
   const check = asCheck(source, parts, scopeOf(stage));
   if (!check) return;
   if (stage.name === "apply") {
     throw new UserError(md`a check in its ${"apply"} stage`, { next: md`Move it to the ${"plan"} stage.` });
   }
+  if (stage.checks.length >= maxChecks) {
+    throw new UserError(md`more than ${maxChecks} checks`, { next: md`Put several in one ${"run"} step.` });
+  }
   const isAfterPlan = stage.calls.some(({ verb }) => verb === "plan");
-  const wrapped = shell === "bash" ? inBash(check.run) : portable(check.run);
+  const nodes = parts.flatMap(nodesIn);
+  const isSequence = nodes.filter(({ type }) => type === "Statement").length > 1;
+  const script = [
+    ...(errexit && isSequence ? ["set -e"] : []),
+    ...(pipefail && nodes.some(({ type }) => type === "Pipeline") ? ["set -o pipefail"] : []),
+    check.run,
+  ].join("\n");
+  const wrapped = shell === "bash" ? inBash(script) : portable(script);
   // leadline's shell stops at the first failure, and Atlantis's does not.
-  const isSequence = parts.flatMap(nodesIn).filter(({ type }) => type === "Statement").length > 1;
   const run = wrapped === check.run && isSequence ? `set +e\n${wrapped}` : wrapped;
   stage.checks.push({ name: check.name, run, blocks, isAfterPlan, settings: stage.settings });
 }
@@ -162,7 +188,7 @@ function changesShell(stage: Stage, node: SyntaxNode): boolean {
   if (node.type === "For") return true;
   if (node.type !== "Command") return false;
   const [program] = wordsOf(node, scopeOf(stage).variables);
-  return program === undefined || ["cd", "exit", "export"].includes(program);
+  return program === undefined || ["cd", "exit", "export", "set"].includes(program);
 }
 
 /** It writes no file, and what it has a subshell work out is known. */

@@ -108,7 +108,7 @@ export function valueOf(word: Word, variables: Variables, bare: "command" | "ass
         return bare === "text" ? part.value : untold;
       case "Glob":
       case "BraceExpansion":
-        return isKept && /^[[{][^$`'"\\*?]*$/.test(part.text) ? part.text : untold;
+        return isKept && /^[[{]([^$`'"\\*?]|\\")*$/.test(part.text) ? part.text.replaceAll("\\", "") : untold;
       default:
         return untold;
     }

@@ -25,18 +25,27 @@ export type Stage = {
   jsonFiles: Set<string>;
   calls: Call[];
   checks: Check[];
+  /** A variable in `extra_args` that Atlantis sets only for commands. */
+  unset?: string;
 };
 
+/** Each command asks several times, and a stage's `settings` are replaced rather than changed. */
+const variablesBySettings = new WeakMap<readonly Setting[], Variables>();
+
 export function scopeOf({ project, settings, planFile, jsonFiles }: Stage): Scope {
-  const { dir, name = "", workspace } = project;
-  const variables = new Map([
+  const variables = variablesBySettings.get(settings) ?? variablesOf(project, settings);
+  variablesBySettings.set(settings, variables);
+  return { variables, planFile, jsonFiles };
+}
+
+function variablesOf({ dir, name = "", workspace }: Project, settings: readonly Setting[]): Variables {
+  return new Map([
     ["WORKSPACE", workspace],
     ["PROJECT_NAME", name],
     ["COMMENT_ARGS", ""],
     ...(isGlob(dir) ? [] : [["REPO_REL_DIR", dir] as const]),
     ...valuesOf(settings),
   ]);
-  return { variables, planFile, jsonFiles };
 }
 
 const maxSettings = 100;
@@ -71,6 +80,9 @@ export function takeBuiltIn(stage: Stage, verb: string, extraArgs: readonly stri
   const { workspace } = stage.project;
   // Only Atlantis's own plan step selects the project's workspace.
   if (verb === "plan") stage.selected = workspace;
+  const given = valuesOf(stage.settings);
+  const named = extraArgs.join(" ").match(/(?<=\$\{?)(PROJECT_NAME|REPO_REL_DIR)\b/g);
+  stage.unset ??= named?.find((name) => !given.has(name));
   const args = extraArguments(extraArgs, scopeOf(stage).variables);
   const call = takeCall(stage, { isTerragrunt: false, verb, args }, { isBuiltIn: true });
   if (verb === "plan" && call.workspace !== workspace) {

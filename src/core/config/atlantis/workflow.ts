@@ -17,17 +17,21 @@ export type Translation = {
   planner: "built-in" | "engine" | "terragrunt";
   engine?: { kind?: "tofu" | "terraform"; version?: string };
   upgrades: boolean;
+  /** It has a variable filled in that Atlantis leaves empty. */
+  fillsIn: boolean;
   steps: Pick<StepConfig, "name" | "run" | "when" | "blocks">[];
 };
 
 /** What a workflow does that leadline would not, to follow the word "needs", and what to do about it. */
 export type Need = { reason: Text; next: Text };
 
+export type Translated = Translation | { needs: Need[] };
+
 const usualSteps = { plan: ["init", "plan"], apply: ["apply"] };
 
 const stepWithArguments = z.strictObject({ extra_args: z.array(z.string()).default([]) }).prefault({});
 
-export function translateWorkflow(workflow: Workflow, project: Project): Translation | { needs: Need[] } {
+export function translateWorkflow(workflow: Workflow, project: Project): Translated {
   const needs: Need[] = [];
   const attempt = <Result>(work: () => Result): Result | undefined => {
     try {
@@ -37,6 +41,7 @@ export function translateWorkflow(workflow: Workflow, project: Project): Transla
       throw error;
     }
   };
+  let isPlain = true;
   const read = (name: Stage["name"], { selected, planFile }: Pick<Stage, "selected" | "planFile">): Stage => {
     const stage = {
       name,
@@ -49,12 +54,13 @@ export function translateWorkflow(workflow: Workflow, project: Project): Transla
       checks: [],
     };
     const steps = (workflow[name]?.steps ?? usualSteps[name]).flatMap(entriesOf);
+    isPlain &&= steps.every(([kind]) => kind !== "run" && kind !== "env");
     for (const [kind, body] of steps) attempt(() => takeStep(stage, kind, body));
     return stage;
   };
   const planning = read("plan", { selected: "default" });
   const applying = read("apply", planning);
-  return (needs.length === 0 && attempt(() => translation(planning, applying))) || { needs };
+  return (needs.length === 0 && attempt(() => translation(planning, applying, isPlain))) || { needs };
 }
 
 function entriesOf(step: unknown): [name: string, body: unknown][] {
@@ -72,7 +78,8 @@ function takeStep(stage: Stage, kind: string, body: unknown): void {
   throw new UserError(md`its ${kind} step`, { next });
 }
 
-function translation(planning: Stage, applying: Stage): Translation {
+/** `isPlain`: it has only built-in steps. */
+function translation(planning: Stage, applying: Stage, isPlain: boolean): Translation {
   const [plan, apply] = [onlyCall(planning), onlyCall(applying)];
   if (plan.planFile === undefined || plan.planFile !== apply.planFile) {
     throw new UserError(md`an ${"apply"} of something other than the saved plan`, {
@@ -94,6 +101,13 @@ function translation(planning: Stage, applying: Stage): Translation {
   }
 
   const calls = [...planning.calls, ...applying.calls];
+  const unset = planning.unset ?? applying.unset;
+  // Plain workflows without `-var` have always had these filled in, and their state may be where that put it.
+  if (unset !== undefined && !(isPlain && calls.every(({ vars }) => vars.size === 0))) {
+    throw new UserError(md`${`$${unset}`} in ${"extra_args"}, where Atlantis leaves it empty`, {
+      next: md`Write out the value that Atlantis passed.`,
+    });
+  }
   const backendConfig = calls.flatMap((call) => call.backendConfig);
   const varsAt = plan.varsAt === plan.varFiles.length ? undefined : plan.varsAt;
   const written = plan.isTerragrunt ? "terragrunt" : "engine";
@@ -107,6 +121,7 @@ function translation(planning: Stage, applying: Stage): Translation {
     planner: plan.isBuiltIn ? "built-in" : written,
     engine,
     upgrades: calls.some(({ upgrades }) => upgrades),
+    fillsIn: unset !== undefined,
     steps: stepsOf(planning, plan),
   };
 }

@@ -34,6 +34,8 @@ export type Trace = {
   lost: Value[];
   /** The arguments of each `run_cmd`. */
   commands: { words: string[]; dir: string }[];
+  /** What it asks `get_env` for. */
+  variables: string[];
   /** Dependencies that Terragrunt itself would not order by, as absolute paths. */
   guessedDependencies: string[];
   flaws: { path: string; flaw: Flaw }[];
@@ -57,7 +59,7 @@ export function countSteps(files: Files, steps: number): void {
 }
 
 export function startTrace(files: Files, path: string): Trace {
-  const found = { inputs: [], mentions: [], lost: [], commands: [], guessedDependencies: [], flaws: [] };
+  const found = { inputs: [], mentions: [], lost: [], commands: [], variables: [], guessedDependencies: [], flaws: [] };
   const maxSteps = files.steps < leanAfterSteps ? 500_000 : 2000;
   const budget = { steps: 0, maxSteps, depth: 0, isSpent: false };
   return { files, dir: posix.dirname(path), budget, ...found, isPartial: false, lacksValues: false };

@@ -1,4 +1,4 @@
-import type { ListedRoot, RepoConfig } from "../../config/repo-config.ts";
+import type { ListedRoot } from "../../config/repo-config.ts";
 import { childOf, isWithin } from "../../paths/paths.ts";
 import { type Survey, unitName } from "./survey.ts";
 import type { Unit } from "./unit.ts";
@@ -6,7 +6,7 @@ import type { Unit } from "./unit.ts";
 export type WithUnit = ListedRoot & { unit?: Unit };
 
 /** Ties the config's entries to units. One for a stack or a parent config stands for the units in that folder. */
-export function withUnits(listed: readonly ListedRoot[], survey: Survey, config: RepoConfig): WithUnit[] {
+export function withUnits(listed: readonly ListedRoot[], survey: Survey): WithUnit[] {
   const { units, pieces, stacks, files } = survey;
   const byName = new Map([...units.values()].map((unit) => [unitName(unit.dir), unit]));
   const unitAt = (dir: string): Unit | undefined => units.get(dir) ?? pieces.get(dir) ?? byName.get(dir);
@@ -14,9 +14,7 @@ export function withUnits(listed: readonly ListedRoot[], survey: Survey, config:
 
   const unitsOf = (root: ListedRoot): Unit[] => {
     const unit = unitAt(root.dir);
-    // Atlantis's server may run Terragrunt, unless the project's workflow rules that out.
-    const mayBeTofu = !config.atlantis || (root.terms !== undefined && "refusal" in root.terms.asUnit);
-    if (unit) return mayBeTofu && runsByItself(root, unit, survey) ? [] : [unit];
+    if (unit) return runsByItself(root, unit, survey) ? [] : [unit];
     const isGroup =
       root.driver === "terragrunt" ||
       stacks.some(({ dir }) => dir === root.dir) ||
@@ -55,8 +53,9 @@ export function asRoot(root: ListedRoot, unit: Unit): WithUnit {
 }
 
 /** A directory is listed to have tofu run there, if tofu can find the state without Terragrunt. */
-function runsByItself({ dir, backendConfig, driver }: ListedRoot, unit: Unit, { files }: Survey): boolean {
+function runsByItself(root: ListedRoot, unit: Unit, { files }: Survey): boolean {
+  const { dir, backendConfig, driver, refusal, terms } = root;
   const backend = files.snapshot.modules.get(dir)?.backend;
-  if (!backend || driver) return false;
+  if (!backend || driver || refusal || terms?.unlessUnit) return false;
   return backendConfig.length > 0 || Object.keys(backend.settings).length > 0 || !unit.backend;
 }
