@@ -368,6 +368,7 @@ test.each([
   { plan: [echo("TOKEN", "vault read x"), "plan"], want: "a command to work out the variable `TOKEN`" },
   { plan: [echo("TF_VAR_who", "echo $USER_NAME"), "plan"], want: "a shell to work out `$USER_NAME`" },
   { plan: [env("TG_IAM_ASSUME_ROLE", "x"), "plan"], want: "the variable `TG_IAM_ASSUME_ROLE`, which a repository" },
+  { plan: [env("AWS_PROFILE", "prod"), "plan"], want: "the profile on the Atlantis server that `AWS_PROFILE` names" },
   { plan: [env("TF_CLI_ARGS_plan", "-target=a.b"), "plan"], want: "the argument `-target=a.b` to `plan`" },
   { plan: [env("TF_WORKSPACE", "x"), "plan"], want: "a `TF_WORKSPACE` other than the project's" },
   { apply: [env("TF_WORKSPACE", "x"), "apply"], want: "the workspace `x`" },

@@ -24,6 +24,12 @@ export function engineEnvironment(values: Variables): Map<string, string> {
   const kept = [...values].filter(([name]) => !isSpent(name) && !checkerVariables.test(name));
   for (const [name, value] of kept) {
     if (!mayRootSet(name) || name === "__proto__") throw reserved(name);
+    // A cloud's client would use the binding's keys instead, which may be another account's.
+    if (/^(?!TF_VAR_)\w+_PROFILE$/.test(name)) {
+      throw new UserError(md`the profile on the Atlantis server that ${name} names`, {
+        next: md`Remove the variable, and have the operator bind this root's credentials.`,
+      });
+    }
     fixed(value);
   }
   return new Map(kept);

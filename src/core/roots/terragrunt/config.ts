@@ -218,14 +218,12 @@ function call(config: Config, setting: Setting, name: string, values: Value[]): 
     case "yamldecode":
     case "jsondecode":
       return isKnown(first) ? decode(trace, first) : unknown;
-    case "get_env":
-      trace.variables.push(first);
-      return unknown;
     case "run_cmd":
       for (const value of values) spend(trace.budget, 16 + textOf(value).length * 2);
       trace.commands.push({ words: values.map(textOf), dir });
       return unknown;
     default:
+      if (name === "get_env") trace.variables.push(first);
       trace.lost.push(values);
       return unknown;
   }
