@@ -50,7 +50,8 @@ test.each([
 
     expect((await pr.say("bob", command)).body).toContain("`net`");
     await world.settled();
-    expect(await planNow(pr)).not.toContain("preview");
+    expect(await planNow(pr)).not.toMatch(/preview|skipped/);
+    expect(await planNow(pr)).toContain("Plan for `net` was applied");
     expect((await pr.say("bob", "/apply")).body).toContain("/approve");
     expect(cloud.inputs(name, "app")).toEqual({});
 

@@ -1,5 +1,6 @@
 import { markShown, onShow } from "./succession.ts";
 import type { PullRecord, RootRecord } from "./record.ts";
+import { standingOf } from "./standing.ts";
 import { z } from "zod";
 import { textSchema } from "../text/schema.ts";
 import { type RootReport, rootReportSchema } from "../summary/schema.ts";
@@ -70,10 +71,16 @@ function strandedIn(report: RootReport): string[] | undefined {
 function carriedOver(entry: RootRecord, before: RootReport | undefined, head: string): RootReport {
   const { name } = entry.root;
   const isCurrent = entry.lastPlanTry?.head === head;
-  if (isCurrent && before && (before.state !== "planned" || !before.planId || showsPlanOf(before, entry)))
-    return before;
+  if (isCurrent && before && stillHolds(before, entry)) return before;
+  if (standingOf(entry, head) === "verified")
+    return { name, state: "skipped", reason: md`Applied and verified. Nothing is left to apply.`, isApplied: true };
   const state = isCurrent ? md`Planned again after its apply.` : md`Not planned at this commit.`;
   return { name, state: "skipped", reason: md`${state} Comment ${`/plan ${name}`} to see its plan.` };
+}
+
+function stillHolds(report: RootReport, entry: RootRecord): boolean {
+  if (report.state === "skipped") return !entry.applied || entry.obstacle !== undefined;
+  return report.state === "failed" || !report.planId || showsPlanOf(report, entry);
 }
 
 function showsPlanOf(report: RootReport, { plan }: RootRecord): boolean {

@@ -44,13 +44,17 @@ export function planComment({ roots, opening, footer, runUrl }: PlanCommentParts
 function heading(root: RootReport): Text {
   const subject = root.name === undefined ? md`Plan` : md`Plan for ${nameOf(root)}`;
   if (root.state === "planned") return md`${subject}: ${outcome([root.summary])}`;
-  return root.state === "failed" ? md`❌ ${subject} failed` : md`${subject} was skipped`;
+  return root.state === "failed" ? md`❌ ${subject} failed` : md`${subject} was ${own(wordFor(root))}`;
+}
+
+function wordFor(root: RootReport): RootReport["state"] | "applied" {
+  return root.state === "skipped" && root.isApplied ? "applied" : root.state;
 }
 
 function manyHeading(roots: readonly RootReport[]): Text {
   const summaries = roots.flatMap((root) => (root.state === "planned" ? [root.summary] : []));
-  const others = (["failed", "skipped"] as const).flatMap((state) => {
-    const count = roots.filter((root) => root.state === state).length;
+  const others = (["failed", "skipped", "applied"] as const).flatMap((state) => {
+    const count = roots.filter((root) => wordFor(root) === state).length;
     return count > 0 ? [md`${count} ${own(state)}`] : [];
   });
   const parts = [...(summaries.length > 0 || roots.length === 0 ? [outcome(summaries)] : []), ...others];
@@ -147,7 +151,7 @@ function unchangedRemarks(roots: readonly (RootReport & Planned)[], allowance: A
 function row(root: RootReport): Text[] {
   const name = code(nameOf(root));
   if (root.state !== "planned")
-    return [name, empty, empty, empty, root.state === "failed" ? md`❌ failed` : md`skipped`];
+    return [name, empty, empty, empty, root.state === "failed" ? md`❌ failed` : md`${own(wordFor(root))}`];
   const { counts, findings } = root.summary;
   const flags = (["danger", "warning"] as const).flatMap((severity) => {
     const count = alertsOf(findings).filter((found) => found.severity === severity).length;

@@ -97,5 +97,6 @@ export const rootReportSchema = z.discriminatedUnion("state", [
     steps,
   }),
   z.object({ name, state: z.literal("failed"), error: textSchema, steps }),
-  z.object({ name, state: z.literal("skipped"), reason: textSchema }),
+  // With `isApplied`, it shows no plan since nothing is left of it.
+  z.object({ name, state: z.literal("skipped"), reason: textSchema, isApplied: z.boolean().optional() }),
 ]);

@@ -71,3 +71,11 @@ test("a root that was not planned now keeps its report only while that shows its
     roots: [{}, { shown: [] }],
   });
 });
+
+test("a root counts as applied in a later comment only while it is verified", () => {
+  const applied = appliedRoot();
+  const { reports } = show([applied], "post", []).comment;
+  expect(reports).toMatchObject([{ state: "skipped", isApplied: true }]);
+  const failed = { ...applied, applied: { ...applied.applied, outcome: "failed" } };
+  expect(show([failed], "post", [], reports).comment.reports[0].isApplied).toBeUndefined();
+});
