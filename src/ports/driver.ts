@@ -17,6 +17,8 @@ export type DriverJob = {
   version: string | undefined;
   /** Only a `preview` may be made of mock values. For `state`, nothing but the backend is used. */
   purpose: "plan" | "preview" | "state";
+  /** Whether a repository may give tofu this environment variable. */
+  maySet: (name: string) => boolean;
 };
 
 /** The sandbox, as a driver sees it. Paths are relative to the repository, and what is read there is untrusted. */

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { mayRootSet } from "../../src/core/config/variables.ts";
 import { vetConfig } from "../../src/drivers/terragrunt/config.ts";
 import { vetArguments, vetEnvironment } from "../../src/drivers/terragrunt/vet.ts";
 import { without } from "../../src/drivers/terragrunt/without.ts";
@@ -49,26 +50,38 @@ test("whatever passes is a variable", () => {
 
 test("only what Terragrunt adds to the environment is kept", () => {
   const given = { PATH: "/bin", AWS_ACCESS_KEY_ID: "same", AWS_SESSION_TOKEN: "own" };
-  const added = { "TF_VAR_a-b": "1" };
-  expect(vetEnvironment(given, { ...given, ...added, PWD: "/", TF_PLUGIN_CACHE_DIR: "/c" })).toEqual(added);
+  const added = { "TF_VAR_a.b": "1", TEAM: "shop" };
+  expect(vetEnvironment(given, { ...given, ...added, PWD: "/", TF_PLUGIN_CACHE_DIR: "/c" }, mayRootSet)).toEqual(added);
 });
 
 test("a role's token stays with the keys that it was given for", () => {
   const handed = { AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "secret", AWS_SESSION_TOKEN: "role" };
-  expect(vetEnvironment({ ...handed, AWS_SESSION_TOKEN: "own" }, handed)).toEqual(handed);
+  expect(vetEnvironment({ ...handed, AWS_SESSION_TOKEN: "own" }, handed, () => false)).toEqual(handed);
 });
 
-test.each(["TF_CLI_ARGS_plan", "TF_WORKSPACE", "TF_DATA_DIR", "TF_ENCRYPTION", "https_proxy", "LD_PRELOAD", "PATH"])(
-  "Terragrunt may not set %s",
-  (name) => expect(() => vetEnvironment({}, { [name]: "x" })).toThrow(`Terragrunt sets \`${name}\``),
+test.each([
+  "TF_CLI_ARGS_plan",
+  "TF_WORKSPACE",
+  "TF_DATA_DIR",
+  "TF_ENCRYPTION",
+  "https_proxy",
+  "LD_PRELOAD",
+  "PATH",
+  "SHELLOPTS",
+  "PS4",
+  "BASH_FUNC_a%%",
+  "TOFU_CPU_PROFILE",
+  "TF_FORCE_LOCAL_BACKEND",
+])("Terragrunt may not set %s", (name) =>
+  expect(() => vetEnvironment({}, { [name]: "x" }, mayRootSet)).toThrow(`Terragrunt sets \`${name}\``),
 );
 
 test("Terragrunt may not bring AWS keys", () => {
-  expect(() => vetEnvironment({}, { AWS_ACCESS_KEY_ID: "ASIA" })).toThrow("AWS keys of its own");
+  expect(() => vetEnvironment({}, { AWS_ACCESS_KEY_ID: "ASIA" }, mayRootSet)).toThrow("AWS keys of its own");
 });
 
-const vetted = (kind, block, isIfFixed = true) =>
-  vetConfig(JSON.stringify({ terraform: { [kind]: { it: block } } }), { version: "1.0.6", isIfFixed });
+const vetted = (kind, block, isFixed = true) =>
+  vetConfig(JSON.stringify({ terraform: { [kind]: { it: block } } }), { version: "1.0.6", isFixed });
 
 test.each([
   ["before_hook", { commands: ["init", "plan"] }],
@@ -84,10 +97,12 @@ test.each([
   ["after_hook", { commands: ["init"] }],
   ["error_hook", { commands: ["apply"] }],
   ["after_hook", { commands: ["apply"], if: false }, false],
+  ["after_hook", { commands: ["render"] }, false],
+  ["before_hook", { commands: [] }, false],
   ["extra_arguments", { commands: ["apply"], env_vars: { A: "b" } }],
   ["extra_arguments", { commands: ["apply"], arguments: ["-parallelism=1"] }],
-])("%s %j is refused by name", (kind, block, isIfFixed = true) => {
-  expect(() => vetted(kind, block, isIfFixed)).toThrow(`\`${kind}\` \`it\``);
+])("%s %j is refused by name", (kind, block, isFixed = true) => {
+  expect(() => vetted(kind, block, isFixed)).toThrow(`\`${kind}\` \`it\``);
 });
 
 test.each([

@@ -249,7 +249,8 @@ test("a Terragrunt unit's iam_role is the plan's stand-in, and then itself, also
           use_lockfile = true
         }
       }`,
-    "net/terragrunt.hcl": 'include { path = "../root.hcl" }\ninputs = { account = "real" }',
+    "net/terragrunt.hcl":
+      'include { path = "../root.hcl" }\ninputs = { account = "real", unused = get_aws_account_id() }',
     "net/main.tf": 'variable "account" {}\noutput "account" { value = var.account }',
     "app/terragrunt.hcl": `include { path = "../root.hcl" }
       dependency "net" {
@@ -267,6 +268,7 @@ test("a Terragrunt unit's iam_role is the plan's stand-in, and then itself, also
   verdicts.length = 0;
   const [preview, planned] = [await bench.plan(app, { allowsMocks: true }), await bench.plan(net)];
   expect(storageCallers()).toEqual(new Set(["read"]));
+  expect(planned.warnings.map(({ summary }) => summary).join()).toContain("get_aws_account_id() and the like");
   expect([preview.isMocked, await stored("units")]).toEqual([true, []]);
   expect(explain(await bench.apply(net, planned))).toBe("applied");
   expect(storageCallers()).toEqual(new Set(["deploy"]));

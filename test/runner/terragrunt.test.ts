@@ -58,6 +58,11 @@ test("inputs, generated files and extra arguments reach the plan, its id and the
     "root.hcl": rootFile(
       "whole",
       `terragrunt_version_constraint = ">= \${"0.50"}"
+      generate "job" {
+        path      = "job.hcl"
+        if_exists = "overwrite"
+        contents  = "${label}"
+      }
       generate "label" {
         path      = "label.tf"
         if_exists = "overwrite"
@@ -78,9 +83,14 @@ test("inputs, generated files and extra arguments reach the plan, its id and the
     "app/terragrunt.hcl": unitFile(
       `inputs = { tags = { a = ["b"] }, api-size = ${size}, absent = null, unused = timestamp() }`,
       `extra_arguments "all" {
-        commands  = ["plan", "apply"]
+        commands  = get_terraform_commands_that_need_vars()
         arguments = ["-lock-timeout=5m", "-var-file", "\${get_terragrunt_dir()}/eu.tfvars", "-var", "zone=b"]
         env_vars  = { TEAM = "shop" }
+      }
+      after_hook "off" {
+        commands = ["apply"]
+        execute  = ["false"]
+        if       = false
       }
       before_hook "make" {
         commands = ["plan", "apply"]
@@ -97,7 +107,7 @@ test("inputs, generated files and extra arguments reach the plan, its id and the
 
   const changed = await bench.plan(unit(files(2, "new")));
   expect(explainMismatch(printOf(planned), printOf(changed)).map(({ plain }) => plain)).toEqual([
-    "What Terragrunt gives tofu differs in `generated file label.tf` and `input api-size`.",
+    "What Terragrunt gives tofu differs in `generated file job.hcl`, `generated file label.tf` and `input api-size`.",
   ]);
 
   const text = await bench.runner.showPlan({ target: unit(files(1, "old")), saved: planned.saved });
@@ -161,6 +171,53 @@ test("a unit of a stack is planned, with a backend that Terragrunt fills in", as
   expect(explain(await bench.apply(target, planned))).toBe("applied");
 });
 
+test("a mock that a stack hands to its unit makes a preview", async () => {
+  const files = {
+    "root.hcl": rootFile("handed"),
+    "net/terragrunt.hcl": unitFile(""),
+    "shared.hcl": 'dependency "net" {\n config_path = "/repo/net"\n mock_outputs = { word = "mock" }\n}',
+    "units/echo/terragrunt.hcl": unitFile(`dependency "own" {
+      config_path  = "/repo/net"
+      skip_outputs = true
+      mock_outputs = {}
+    }
+    inputs = { word = values.word }`),
+    "prod/terragrunt.stack.hcl": `unit "a" {
+      source = "../units/echo"
+      path   = "a"
+      values = { word = read_terragrunt_config("/repo/shared.hcl").dependency.net.outputs.word }
+    }`,
+  };
+  const planned = await bench.plan(unit(files, "prod/.terragrunt-stack/a", { stack: "prod" }), { allowsMocks: true });
+  expect([inputOf(planned), planned.isMocked]).toEqual(["mock", true]);
+});
+
+test("two dependencies that differ only in a file of backend settings each give their own outputs", async () => {
+  const dependency = (name) => ({
+    [`${name}/terragrunt.hcl`]: `terraform {
+      extra_arguments "state" {
+        commands  = ["init"]
+        arguments = ["-backend-config=state.conf"]
+      }
+    }`,
+    [`${name}/main.tf`]: 'terraform {\n backend "local" {}\n}',
+    [`${name}/state.conf`]: `path = "/repo/${name}.state"`,
+    [`${name}.state`]: JSON.stringify({ version: 4, outputs: { word: { value: name, type: "string" } } }),
+  });
+  const files = {
+    "root.hcl": "",
+    ...dependency("a"),
+    ...dependency("b"),
+    // `b` is read first, and so not at the same moment as `a`.
+    "b.hcl": 'dependency "b" { config_path = "/repo/b" }',
+    "app/terragrunt.hcl": unitFile(`
+      locals { b = read_terragrunt_config("../b.hcl").dependency.b.outputs.word }
+      dependency "a" { config_path = "../a" }
+      inputs = { word = [dependency.a.outputs.word, local.b] }`),
+  };
+  expect(inputOf(await bench.plan(unit(files)))).toBe('["a","b"]');
+});
+
 test("a source comes from a registry", async () => {
   const config = `terraform { source = "tfr://${registry.host}/acme/echo/google?version=2.4.0" }`;
   const planned = await bench.plan(unit({ "app/terragrunt.hcl": config }));
@@ -197,8 +254,13 @@ test.each([
     want: "Terragrunt adds `-destroy` to tofu's plan",
   },
   {
-    name: "a hook after the apply",
-    terraform: 'after_hook "notify" {\n commands = ["apply"]\n execute = ["true"]\n}',
+    name: "a cloud's config, which can name a program",
+    terraform: 'extra_arguments "x" {\n commands = ["init"]\n env_vars = { AWS_CONFIG_FILE = "own" }\n}',
+    want: "Terragrunt sets `AWS_CONFIG_FILE` for tofu",
+  },
+  {
+    name: "a hook after whatever runs",
+    terraform: 'after_hook "notify" {\n commands = [get_terraform_command()]\n execute = ["true"]\n}',
     want: "leadline cannot run the `after_hook` `notify` for apply",
   },
   {

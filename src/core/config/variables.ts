@@ -4,7 +4,7 @@ export const sandboxVariables =
 
 /** What the operator may set and a repository may not: how the engines run, and what they trust and encrypt with. */
 const operatorVariables =
-  /^(ENV|USER|LANG|GO(GC|MEMLIMIT)|CHECKPOINT_DISABLE|\w+_CA_BUNDLE|(TG|TERRAGRUNT|TOFU|TERRAFORM|XDG|TF_TOKEN|TF_ENCRYPTION|TF_TEMP_LOG|TF_DISABLE|TF_STATE|TF_FORCE)(_\w*)?)$/i;
+  /^(ENV|(SHELL|BASH)OPTS|PS4|GLIBC_TUNABLES|GCONV_PATH|USER|LANG|GO(GC|MEMLIMIT)|CHECKPOINT_DISABLE|\w+_CA_BUNDLE|(TG|TERRAGRUNT|TOFU|TERRAFORM|XDG|TF_TOKEN|TF_ENCRYPTION|TF_TEMP_LOG|TF_DISABLE|TF_STATE|TF_FORCE)(_\w*)?)$/i;
 
 /** Whether a root's `env` may have this name. A binding's variables and a cloud's are refused when the root is planned. */
 export function mayRootSet(name: string): boolean {

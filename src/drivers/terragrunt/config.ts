@@ -26,11 +26,11 @@ const configSchema = z.object({
     .nullish(),
 });
 
-/** `version` is given if Terragrunt will not check its own. `isIfFixed`: no hook's `if` can depend on the command. */
-type Known = { version: string | undefined; isIfFixed: boolean };
+/** `version` is given if Terragrunt will not check its own. `isFixed`: no hook can depend on the command. */
+type Known = { version: string | undefined; isFixed: boolean };
 
 /** Gives a warning for each hook that runs only once. */
-export function vetConfig(rendered: string, { version, isIfFixed }: Known): Diagnostic[] {
+export function vetConfig(rendered: string, { version, isFixed }: Known): Diagnostic[] {
   const config = parseJson(rendered, configSchema);
   if (!config) {
     throw new UserError(md`Terragrunt rendered a config that leadline cannot read, so its hooks are unknown.`, {
@@ -46,7 +46,11 @@ export function vetConfig(rendered: string, { version, isIfFixed }: Known): Diag
   const warnings: Diagnostic[] = [];
   for (const [kind, named] of Object.entries(config.terraform ?? {})) {
     for (const [name, block] of Object.entries(named ?? {})) {
-      const commands = block.if === false && isIfFixed ? [] : (block.commands ?? []);
+      const commands = block.if === false && isFixed ? [] : (block.commands ?? []);
+      // `commands` that were computed from the command say nothing of an apply.
+      const isUntold =
+        !isFixed && kind !== "extra_arguments" && commands.every((each) => ["", "render"].includes(each));
+      if (isUntold) throw hookRefusal(kind, name, "apply");
       const isForApplyAlone = commands.includes("apply") && !commands.includes("plan");
       if (kind === "extra_arguments") {
         if (isForApplyAlone) vetApplyArguments(name, block.arguments ?? [], block.env_vars ?? {});

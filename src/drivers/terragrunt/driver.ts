@@ -9,14 +9,26 @@ import { nullVariablesFile, plansIn, sensitiveOutputsIn, shim } from "./shim.ts"
 import { vetArguments, vetEnvironment } from "./vet.ts";
 import { type Attribute, without } from "./without.ts";
 
-/** `configs` are the files that may have to be edited, as they were. */
-type Unit = DriverJob & { workshop: Workshop; configs: Map<string, string> };
+/** `configs` are the files that may have to be edited, as they were. It has `warnings` once its config was vetted. */
+type Unit = DriverJob & { workshop: Workshop; configs: Map<string, string>; warnings?: Diagnostic[] };
 
 const mocks = { block: "dependency", name: "mock_outputs" };
 const mockCommands = { block: "dependency", name: "mock_outputs_allowed_terraform_commands" };
 const versionConstraint = { name: "terragrunt_version_constraint" };
 const laterBlocks = "(before|after|error)_hook|extra_arguments";
-const notable = `${mocks.name}|${versionConstraint.name}|${laterBlocks}|get_terraform_c|backend"? *[=:]? *"\\w+"`;
+const commandFunctions = "get_terraform_(command|cli_args)\\b";
+const callerFunctions = "get_aws_(account|caller_identity)_";
+const backendType = 'backend"? *[=:]? *"\\w+"';
+const notable = [mocks.name, versionConstraint.name, laterBlocks, commandFunctions, callerFunctions, backendType].join(
+  "|",
+);
+
+/** Terragrunt assumes the role for these functions only where it finds no keys in its environment. */
+const whoCalls: Diagnostic = {
+  summary: "Here get_aws_account_id() and the like describe the binding's own role, and not this unit's iam_role",
+  detail:
+    "So they do wherever Terragrunt is given keys. If the unit needs the account of its iam_role, write that out.",
+};
 
 /** Not Terragrunt's default, over which a config's `download_dir` would win. */
 const cacheName = ".terragrunt-work";
@@ -34,31 +46,43 @@ async function handOver(workshop: Workshop, job: DriverJob): Promise<HandOver> {
   const { engine, purpose } = job;
   await workshop.write("own", new Map([[`bin/${engine.kind}`, shim(workshop.paths, engine)]]));
   await workshop.write("repo", gitFolder);
-  const unit: Unit = { ...job, workshop, configs: new Map() };
-  for (const dir of job.stacks) orThrow(await run(unit, ["stack", "generate"], [], dir));
-  unit.configs = await workshop.search(notable);
-  const warnings = purpose === "state" ? [] : await checkConfig(unit);
-  // conda-forge's build calls itself 0.0.0. Its package's version has just been held against the constraint instead.
-  const checked = job.version ? [versionConstraint] : [];
+  const unit: Unit = { ...job, workshop, configs: await workshop.search(notable) };
 
   // Terragrunt does not always say that it took a mock. So it runs without any, and with them only if it has to.
-  const plan = ["run", "--", "plan"];
-  const real = await run(unit, plan, [...checked, mocks]);
+  const real = await askForPlan(unit, [mocks]);
   const isMocked = real.error !== undefined && purpose !== "plan" && (await without(unit.configs, mocks)).size > 0;
-  const { env } = orThrow(isMocked ? await run(unit, plan, checked) : real);
+  const { env, error } = isMocked ? await askForPlan(unit, []) : real;
+  if (error) throw error;
   await workshop.remove("repo", [".git"]);
-  return { ...(await takeOver(unit, env)), isMocked, warnings, partOf };
+  const taken = await takeOver(unit, env);
+  const isCallerInDoubt = "AWS_SESSION_TOKEN" in taken.env && isInAny(unit, callerFunctions);
+  const warnings = [...(unit.warnings ?? []), ...(isCallerInDoubt ? [whoCalls] : [])];
+  return { ...taken, isMocked, warnings, partOf: (path, content) => partOf(unit, path, content) };
 }
 
-/** Most units need no such look, which takes another start of Terragrunt. */
-async function checkConfig(unit: Unit): Promise<Diagnostic[]> {
-  const { workshop, configs, version } = unit;
-  const isInAny = (pattern: string): boolean => [...configs.values()].some((text) => new RegExp(pattern).test(text));
-  if (!isInAny(laterBlocks) && !(version && isInAny(versionConstraint.name))) return [];
-  const args = ["render", "--json", "--write", "--out", join(workshop.paths.own, "config.json")];
-  orThrow(await run(unit, args, [mockCommands]));
-  const rendered = (await workshop.readOwn()).get("config.json") ?? "";
-  return vetConfig(rendered, { version, isIfFixed: !isInAny("get_terraform_c") });
+async function askForPlan(unit: Unit, leftOut: Attribute[]): Promise<DriverRun> {
+  const { workshop, stacks, purpose, version } = unit;
+  // A stack may put a dependency's output among the values of its units.
+  for (const dir of stacks) {
+    const generated = await run(unit, ["stack", "generate"], leftOut, dir);
+    if (generated.error) return generated;
+    unit.configs = await workshop.search(notable);
+  }
+  // Most units need no such look, which takes another start of Terragrunt.
+  const needsLook = isInAny(unit, laterBlocks) || (version !== undefined && isInAny(unit, versionConstraint.name));
+  if (needsLook && purpose !== "state" && !unit.warnings) {
+    const args = ["render", "--json", "--write", "--out", join(workshop.paths.own, "config.json")];
+    const rendered = await run(unit, args, [mockCommands]);
+    if (rendered.error) return rendered;
+    const config = (await workshop.readOwn()).get("config.json") ?? "";
+    unit.warnings = vetConfig(config, { version, isFixed: !isInAny(unit, commandFunctions) });
+  }
+  // conda-forge's build calls itself 0.0.0. Its package's version has just been held against the constraint instead.
+  return run(unit, ["run", "--", "plan"], version ? [versionConstraint, ...leftOut] : leftOut);
+}
+
+function isInAny({ configs }: Unit, pattern: string): boolean {
+  return [...configs.values()].some((text) => new RegExp(pattern).test(text));
 }
 
 /** Runs Terragrunt on configs that lack the attributes which are `leftOut`, and then puts them back. */
@@ -92,13 +116,8 @@ async function run(unit: Unit, args: string[], leftOut: Attribute[], dir = unit.
   return result;
 }
 
-function orThrow(result: DriverRun): DriverRun {
-  if (result.error) throw result.error;
-  return result;
-}
-
 async function takeOver(
-  { workshop, root }: Unit,
+  { workshop, root, maySet }: Unit,
   given: Record<string, string>,
 ): Promise<Omit<HandOver, "isMocked" | "warnings" | "partOf">> {
   const [calls, another] = plansIn(await workshop.readOwn());
@@ -111,18 +130,19 @@ async function takeOver(
   }
   const { variableArgs, parallelism } = vetArguments("plan", calls.plan.args);
   const { backendConfig } = vetArguments("init", calls.init.args);
-  const env = vetEnvironment(given, { ...calls.init.env, ...calls.plan.env });
+  const env = vetEnvironment(given, { ...calls.init.env, ...calls.plan.env }, maySet);
   if (calls.nullVariables) await workshop.write("repo", new Map([[join(dir, nullVariablesFile), calls.nullVariables]]));
   // Two folders that are named by hashes hold the whole source, of which the module may be a part.
   const codeDir = join(cache, ...relative(cache, dir).split("/").slice(0, 2));
   return { dir, codeDir, variableArgs, parallelism, backendConfig, env };
 }
 
-function partOf(path: string, content: Uint8Array): string | undefined {
+function partOf({ configs }: Unit, path: string, content: Uint8Array): string | undefined {
   const name = basename(path);
   if (name === nullVariablesFile) return "null inputs";
-  // Its bookkeeping, and the configs, which count by what they come to.
-  if (/^\.terragrunt-|\.hcl(\.json)?$/.test(name)) return undefined;
+  // Its bookkeeping, and what counts by what it comes to: the lock file, and the configs, which may have been edited.
+  if (/^\.terragrunt-|^(\.terraform\.lock|terragrunt(\.\w+)?)\.hcl(\.json)?$/.test(name)) return undefined;
+  if (/\.hcl(\.json)?$/.test(name) && configs.keys().some((config) => basename(config) === name)) return undefined;
   const isSigned = Buffer.from(content.subarray(0, 100)).includes("Generated by Terragrunt");
   return isSigned ? `generated file ${name}` : "fetched or generated code";
 }

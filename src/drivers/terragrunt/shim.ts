@@ -18,6 +18,7 @@ export function shim({ own, engine: tofu }: Workshop["paths"], { kind, version }
   return `#!/usr/bin/env bash
 # Each folder has notes of its own, since Terragrunt also calls this for dependencies.
 notes() { mkdir -p "${own}/calls/$(pwd -P | sha256sum | cut -c-16)" && echo "$_"; }
+shopt -s extglob
 case $1 in
   -version | --version) echo "${kind === "tofu" ? "OpenTofu" : "Terraform"} v${version}" ;;
   init | plan)
@@ -31,7 +32,8 @@ case $1 in
     init=(init)
     if [ -e "$at/init.args" ]; then mapfile -d '' init <"$at/init.args"; fi
     # Terragrunt may start three times for one plan, and a state is read only once.
-    key=$({ echo "\${init[*]} $*"; cat ./*.tf ./*.tofu ./*.json; env | grep -E '^(TF|AWS)_' | sort; } 2>/dev/null | sha256sum)
+    # A folder that is named by a number is a scratch one, and holds nothing but the backend.
+    key=$({ echo "\${PWD%/+([0-9])} \${init[*]} $*"; cat ./*.tf ./*.tofu ./*.json; env | grep -E '^(TF|AWS)_' | sort; } 2>/dev/null | sha256sum)
     outputs=${own}/outputs/\${key::32}
     if [ ! -e "$outputs" ]; then
       # Outputs need no provider and no module. tofu records the backend before it misses them, and terraform may not.

@@ -1,8 +1,7 @@
 // What Terragrunt would call tofu with. `extra_arguments` can put anything there, so only what is known passes.
-import { sandboxVariables } from "../../core/config/variables.ts";
 import { md, own } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
-import type { HandOver } from "../../ports/driver.ts";
+import type { DriverJob, HandOver } from "../../ports/driver.ts";
 
 export type Command = "init" | "plan" | "apply";
 
@@ -49,7 +48,11 @@ export function vetArguments(command: Command, args: readonly string[]): Argumen
 }
 
 /** What `handed` adds to the environment that Terragrunt was `given`. */
-export function vetEnvironment(given: Record<string, string>, handed: Record<string, string>): Record<string, string> {
+export function vetEnvironment(
+  given: Record<string, string>,
+  handed: Record<string, string>,
+  maySet: DriverJob["maySet"],
+): Record<string, string> {
   const added = Object.entries(handed).filter(([name, value]) => given[name] !== value && !idleVariables.test(name));
   for (const [name] of added) {
     // With `iam_role` under an `aws` binding only the session's token changes, and it lasts until the apply.
@@ -58,8 +61,8 @@ export function vetEnvironment(given: Record<string, string>, handed: Record<str
         next: md`Ask the operator for a binding of type ${"aws"}, with each ${"iam_role"} under its ${"roles"}.`,
       });
     }
-    if (sandboxVariables.test(name) || /^(TF_ENCRYPTION|BASH_FUNC_.*)$/.test(name)) {
-      throw new UserError(md`Terragrunt sets ${name} for tofu, which is reserved for the sandbox itself.`, {
+    if (!maySet(name) && !name.startsWith("TF_VAR_") && name !== "AWS_SESSION_TOKEN") {
+      throw new UserError(md`Terragrunt sets ${name} for tofu, which is the sandbox's or the operator's to set.`, {
         next: md`Remove it from the ${"env_vars"} of ${"extra_arguments"}.`,
       });
     }

@@ -6,11 +6,13 @@ import { type Entry, listFiles, readEntries } from "../../adapters/sandbox/insid
 import { places, seen } from "../../adapters/tofu/places.ts";
 import type { Driven } from "../../adapters/tofu/saved-plan.ts";
 import { packagedVersion } from "../../adapters/tools/conda.ts";
+import { mayRootSet } from "../../core/config/variables.ts";
 import type { Diagnostic } from "../../core/model/outcome.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { drivers } from "../../drivers/index.ts";
 import type { DriverJob, HandOver } from "../../ports/driver.ts";
+import { signsIn } from "./fixed-env.ts";
 import { loadRoot, localStateNames, readSources, requireFolder, tofuOwnNames } from "./init.ts";
 import { offerProviders } from "./providers.ts";
 import type { Session } from "./session.ts";
@@ -41,7 +43,8 @@ export async function openRoot(session: Session, purpose: DriverJob["purpose"], 
   const before = await sandbox.call("list", places.files);
   await offerProviders(session, []);
   const stacks = [...new Set([root.stack ?? [], target.earlierStacks ?? []].flat())];
-  const job = { root, stacks, engine, version: packagedVersion(path), purpose };
+  const maySet = (name: string): boolean => mayRootSet(name) && !signsIn(session.clouds, name);
+  const job = { root, stacks, engine, version: packagedVersion(path), purpose, maySet };
   const handOver = await driver.handOver(openWorkshop(session, { name: driver.name, path }), job);
   const { dir, codeDir, variableArgs, backendConfig, parallelism, env, isMocked, warnings } = handOver;
   await requireFolder(session, dir);

@@ -13,13 +13,18 @@ export function fixedEnv(
   const bound = envBindings(setup.operator)
     .filter((binding) => covers(binding, target.grantee))
     .flatMap(({ plan, apply }) => Object.keys({ ...plan, ...apply }));
-  const ofClouds = clouds.flatMap(({ variables }) => [...variables.credentials, ...variables.paths]);
-  const barred = new Set([...taken, ...bound, ...ofClouds]);
-  const clash = Object.keys(env).find(
-    (name) => barred.has(name) || clouds.some(({ variables }) => variables.reserved?.test(name)),
-  );
+  const barred = new Set([...taken, ...bound]);
+  const clash = Object.keys(env).find((name) => barred.has(name) || signsIn(clouds, name));
   if (clash === undefined) return env;
   throw new UserError(md`The ${"env"} of ${root} sets ${clash}, which is the operator's to set.`, {
     next: md`Remove it on the default branch. Credentials come from the operator's bindings.`,
   });
+}
+
+/** Whether a cloud's clients sign in with this variable. */
+export function signsIn(clouds: Task["clouds"], name: string): boolean {
+  return clouds.some(
+    ({ variables: { credentials, paths, reserved } }) =>
+      [...credentials, ...paths].includes(name) || reserved?.test(name),
+  );
 }
