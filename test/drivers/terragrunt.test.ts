@@ -129,3 +129,10 @@ test.each([
   const edited = await without(new Map([[path, text]]), { block: "dependency", name: "mock_outputs" });
   expect(edited.get(path)?.replace(/^ +$/gm, "")).toBe(want);
 });
+
+test("a hook whose `if` cannot be trusted is not advised to use one", () => {
+  const next = { plain: expect.stringContaining("Its `if` does not count") };
+  expect(() => vetted("after_hook", { commands: ["apply"], if: false }, false)).toThrow(
+    expect.objectContaining({ next: expect.objectContaining(next) }),
+  );
+});

@@ -50,13 +50,13 @@ export function vetConfig(rendered: string, { version, isFixed }: Known): Diagno
       // `commands` that were computed from the command say nothing of an apply.
       const isUntold =
         !isFixed && kind !== "extra_arguments" && commands.every((each) => ["", "render"].includes(each));
-      if (isUntold) throw hookRefusal(kind, name, "apply");
+      if (isUntold) throw hookRefusal(kind, name, "apply", isFixed);
       const isForApplyAlone = commands.includes("apply") && !commands.includes("plan");
       if (kind === "extra_arguments") {
         if (isForApplyAlone) vetApplyArguments(name, block.arguments ?? [], block.env_vars ?? {});
       } else if (kind !== "before_hook" || isForApplyAlone) {
         const command = ["apply", "plan", "init"].find((each) => commands.includes(each));
-        if (command) throw hookRefusal(kind, name, command);
+        if (command) throw hookRefusal(kind, name, command, isFixed);
       } else if (commands.includes("apply")) {
         const summary = `The before_hook "${name}" ran before the plan, and will not run again before the apply`;
         warnings.push({ summary, detail: "The apply uses the files that it left." });
@@ -75,9 +75,11 @@ function vetApplyArguments(name: string, args: string[], env: Record<string, str
   });
 }
 
-function hookRefusal(kind: string, name: string, command: string): UserError {
+function hookRefusal(kind: string, name: string, command: string, isFixed: boolean): UserError {
   const reason = md`leadline cannot run the ${kind} ${name} for ${own(command)}, and will not skip it.`;
   return new UserError(md`${reason} Only hooks that come before the plan can run.`, {
-    next: md`Move a check to ${"steps"}, or turn the hook off here with ${"if"} and a variable in the root's ${"env"}.`,
+    next: isFixed
+      ? md`Move a check to ${"steps"}, or turn the hook off here with ${"if"} and a variable in the root's ${"env"}.`
+      : md`Move a check to ${"steps"}, or remove the hook. Its ${"if"} does not count while a config here calls ${"get_terraform_command"} or ${"get_terraform_cli_args"}.`,
   });
 }
