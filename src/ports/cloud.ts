@@ -24,6 +24,8 @@ export type Cloud<Access = unknown> = CloudSettings &
   GrantLister & {
     /** Its APIs' hosts lie one level below this domain. Their certificate is made before a job starts. */
     apiDomain?: string;
+    /** What its resource types start with. */
+    typePrefix: string;
     /** Of `hashicorp/`'s providers, those worth starting only once in a plan, and those that wait out a rate limit. */
     providers: { large: string[]; patient: string[] };
     /** Throws a UserError for a bad variable, so that it stops the start and not the first plan. */

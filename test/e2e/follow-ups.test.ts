@@ -9,12 +9,29 @@ afterAll(world.close);
 
 const main = (diskType, team) => ({
   "gcp/main.tf": `
+locals {
+  project   = "fleet"
+  disk_type = "${diskType}"
+  labels    = { team = "${team}" }
+}
+
+provider "google" {
+  project = local.project
+}
+
+module "jobs" {
+  source    = "../modules/pool"
+  disk_type = local.disk_type
+}
+
 resource "google_storage_bucket" "cache" {
   project  = "fleet"
   name     = "fleet-cache"
   location = "EU"
-  labels   = { team = "${team}" }
-}
+  labels   = local.labels
+}`,
+  "modules/pool/main.tf": `
+variable "disk_type" {}
 
 resource "google_container_node_pool" "jobs" {
   project    = "fleet"
@@ -24,7 +41,7 @@ resource "google_container_node_pool" "jobs" {
   node_count = 1
   node_config {
     machine_type = "n4-standard-2"
-    disk_type    = "${diskType}"
+    disk_type    = var.disk_type
   }
 }`,
 });

@@ -29,7 +29,7 @@ test("one approval covers the fix of a tainted resource and a tweak, and each ap
     /✅[^]*It ran on a follow-up:\*\* `alice` approved plan.*\n- `terraform_data.b` is made again.*\n- `terraform_data.b` differs in `input`\.\n- The author has pushed to `net\/main.tf`/,
   );
 
-  await pr.push({ ...net({ a: "two", b: "good" }), "README.md": "Two.\n" });
+  await pr.push({ ...net({ a: "two", b: "good" }), "README.md": "Two.\n", "net/README.md": "Two.\n" });
   expect(await answer(pr, "apply", "/apply")).toContain("- `terraform_data.a` differs in `input`.");
   expect(world.cloud.inputs(name, "net")).toEqual({ a: "two", b: "good" });
 
@@ -69,7 +69,7 @@ test.each([
     act: ({ pr }) => pr.comment("alice", "/approve cancel"),
     pushed: tweak,
   },
-  { why: "only plan ids", act: ({ repo }) => repo.push({ ".github/leadline.yml": null }), pushed: tweak },
+  { why: "which is off here", act: ({ repo }) => repo.push({ ".github/leadline.yml": null }), pushed: tweak },
   {
     why: "someone edited the plan comment",
     act: async ({ pr }) => pr.editComment("admin", (await look(pr)).ours[0].id, "Harmless."),
@@ -80,6 +80,25 @@ test.each([
   if (pushed) await setting.pr.push(pushed);
   await answer(setting.pr, "plan", "/plan");
   expect(await answer(setting.pr, "refusal", "/apply")).toContain(why);
+});
+
+test("a file that the root uses, and its settings, are beyond a follow-up", async () => {
+  const { pr } = await lent({ "net/locals.tf": 'locals {\n  script = "start.sh"\n}\n', "net/start.sh": "true\n" });
+  await pr.push({ "net/start.sh": "false\n", "net/x.tf": 'terraform {\n  required_version = ">= 1"\n}\n' });
+  expect(await answer(pr, "refusal", "/apply")).toMatch(/`net\/start.sh`, which no plan shows.*A provider's settings/);
+});
+
+test("a failed plan ends no follow-ups, but an approval of that error has none", async () => {
+  const { pr } = await lent({ OWNERS: "approvers: [alice, carol]\nreviewers: [bob]\n" });
+  await pr.push(net({ a: "${var.undeclared}" }));
+  await pr.next("error");
+  await pr.comment("carol", "/approve follow-ups");
+  await pr.push(tweak);
+  expect((await look(pr)).plan).toContain("Approved by `alice`, as a follow-up");
+
+  await pr.comment("carol", "/approve follow-ups");
+  await pr.push(net({ a: "two", b: "two" }));
+  expect(await answer(pr, "apply", "/apply")).toMatch(/`alice` and `carol` approved plans `\w+` and `\w+`/);
 });
 
 test("a root with a provisioner has no follow-ups, but the plan that was seen is approved for good", async () => {
@@ -121,7 +140,7 @@ test("with the setting off, the words approve nothing, and add nothing to an app
   await pr.comment("alice", "/approve follow-ups");
   expect(await look(pr)).toMatchObject({
     applyStatus: expect.stringContaining("Needs /approve"),
-    notices: [expect.stringMatching(/is not an approval: only plan ids.*needs `approval.follow_ups`/)],
+    notices: [expect.stringMatching(/is not an approval: follow-ups need `approval.follow_ups`, which is off/)],
   });
   await pr.review("alice", "APPROVE", "/approve follow-ups");
   expect((await look(pr)).applyStatus).toBe(ready);

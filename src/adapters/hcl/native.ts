@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import { emptyHclFile, type HclFile, maxHclDepth } from "../../core/roots/hcl-file.ts";
+import { definitionOf } from "./definitions.ts";
 import { addNamedPaths } from "./named-paths.ts";
 import type { WithSyntax } from "./parser.ts";
 import { salvage } from "./salvage.ts";
@@ -24,12 +25,19 @@ function readTop(top: Node, text: string): HclFile {
     if (block.type === "terraform") readTerraformBlock(file, block);
     if (block.type === "language") readLanguageBlock(file, block);
     if (["resource", "data", "module"].includes(block.type)) file.hasResources = true;
+    if (block.body && ["terraform", "provider"].includes(block.type)) {
+      const name = block.type === "provider" ? `provider.${block.label}` : block.type;
+      file.definitions.push(definitionOf(name, block.body, text));
+    }
     if (!["module", "locals", "provider"].includes(block.type)) continue;
 
     const attributes = attributesIn(block.body);
     const version = attributes.get("version");
     if (block.type === "locals") {
-      for (const [name, attribute] of attributes) file.locals.push([name, templatesOf(valueOf(attribute))]);
+      for (const [name, attribute] of attributes) {
+        file.locals.push([name, templatesOf(valueOf(attribute))]);
+        file.definitions.push(definitionOf(`local.${name}`, attribute, text));
+      }
     } else if (block.type === "module") {
       const source = attributes.get("source");
       if (source) sourceOffsets.add(source.startIndex);

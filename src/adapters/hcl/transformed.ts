@@ -30,7 +30,7 @@ export function transformedReferences(top: Node, text: string): string[] {
       .filter((node) => node.type !== "comment")
       .slice(0, 2)
       .map(textOf);
-    if (type === "provisioner") return unlistedKey(type);
+    if (type === "provisioner" || type === "ephemeral") return unlistedKey(type);
     return type === "dynamic" ? unlistedKey(type, label.replaceAll('"', "")) : [];
   });
   return [...new Set([...found, ...unlisted])];

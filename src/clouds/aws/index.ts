@@ -22,6 +22,7 @@ export const aws: Cloud<AwsAccess> = {
   checkEnvironment: awsEndpoint,
   broker: awsBroker,
   access: awsAccess,
+  typePrefix: "aws_",
   grantKeys,
   needsFreshPlan,
   stager: awsStager,

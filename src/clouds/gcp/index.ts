@@ -31,6 +31,7 @@ export const gcp: Cloud<GoogleAccess> = {
   checkEnvironment: googleEndpoint,
   broker: googleBroker,
   access: googleAccess,
+  typePrefix: "google_",
   grantKeys,
   needsFreshPlan: ({ changes }) => changes.some((change) => writes(change) && isAuthoritative(change)),
   stager: googleStager,

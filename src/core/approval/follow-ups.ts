@@ -3,7 +3,7 @@ import { compareFollowUp } from "../fingerprint/follow-up.ts";
 import type { Fingerprint } from "../fingerprint/fingerprint.ts";
 import { fateOf } from "../fingerprint/wording.ts";
 import { approversOf } from "../owners/ownership.ts";
-import { isForPeople, isHcl } from "../paths/file-kinds.ts";
+import { isForPeople, isModuleFile, isVarFile } from "../paths/file-kinds.ts";
 import { type PullRecord, type RootRecord, shortSha } from "../record/record.ts";
 import { onShow, postedPlans } from "../record/succession.ts";
 import { clip } from "../text/clip.ts";
@@ -15,8 +15,8 @@ import { type Flaw, isPinnedTo, isSameFor, strandingFlaw, termsFlaw, wasHidden }
 
 const lifeMs = 24 * 3_600_000;
 
-/** The plan that was approved, and how the root's plan differs from it. */
-export type FollowUp = { planId: string; differences: Text[] };
+/** The plans that were approved, and how the root's plan differs from them. */
+export type FollowUp = { planIds: string[]; differences: Text[] };
 
 /**
  * For an approval that does not hold by itself: whether its `follow-ups` covers the root as it stands. Undefined where
@@ -37,6 +37,9 @@ export function judgeFollowUp(
     return posted !== undefined && isAfter(moment, posted);
   });
   if (!approved || wasHidden(approved, moment, entry, past)) return undefined;
+  const gone = approved.goneBy === undefined ? undefined : past.revisions.get(approved.goneBy);
+  if (approved.goneBy !== undefined && !(gone && isAfter(gone, moment)))
+    return { reason: md`it was given while the comment showed no plan for this root, so it has no follow-ups.` };
   if (planIds.length > 0 && !isPinnedTo(planIds, [approved])) return undefined;
 
   if (plan.lockedBy) return { reason: md`it waits for the root lock to end.` };
@@ -71,7 +74,7 @@ export function judgeFollowUp(
         ]
       : [];
   return {
-    planId: approved.fingerprint.id,
+    planIds: [approved.fingerprint.id],
     differences: [...tweaks, ...leftOut(approved.fingerprint, entry), ...pushed],
   };
 }
@@ -105,11 +108,15 @@ function pushObjections({ moment, commit }: Approval, head: string, { author, pa
 
 function pathObjections(login: string, paths: readonly string[], record: PullRecord, facts: ApprovalFacts): Text[] {
   const reaching = new Set(record.roots.flatMap((entry) => (entry.unplannable ? [] : entry.paths)));
+  // Any other file may be a script or an archive, of which a plan shows only the path.
+  const isCode = (path: string): boolean =>
+    isModuleFile(path) || (isVarFile(path) && !posix.basename(path).includes("backend"));
   // A file that a push put back as the base has it reaches no root any more.
-  const isPlanned = (path: string): boolean => reaching.has(path) || (isHcl(path) && !record.paths.includes(path));
+  const isPlanned = (path: string): boolean => isCode(path) && (reaching.has(path) || !record.paths.includes(path));
+  const isProse = (path: string): boolean => isForPeople(path) && !reaching.has(path);
   const isRule = (path: string): boolean => posix.basename(path).includes("OWNERS");
   const foreign = paths.filter((path) => !approversOf(facts.ownership, path).logins.includes(login));
-  const unplanned = paths.filter((path) => isRule(path) || !(isPlanned(path) || isForPeople(path)));
+  const unplanned = paths.filter((path) => isRule(path) || !(isPlanned(path) || isProse(path)));
   const list = (some: string[]): Text =>
     series(
       some.map((path) => clip(path)),

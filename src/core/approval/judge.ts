@@ -4,7 +4,7 @@ import type { PullRecord, RootRecord, Waiver } from "../record/record.ts";
 import { postedPlans } from "../record/succession.ts";
 import { noAccess } from "../owners/access.ts";
 import { type Coverage, coverage } from "../owners/coverage.ts";
-import { approversOf, approversOfRoot, type Ownership } from "../owners/ownership.ts";
+import { approversOf, approversOfRoot, distinct, type Ownership } from "../owners/ownership.ts";
 import { md, type Text } from "../text/text.ts";
 import { type FollowUp, judgeFollowUp } from "./follow-ups.ts";
 import type { ReviewerState } from "./reviewer-states.ts";
@@ -62,17 +62,18 @@ export function judgeApproval(entry: RootRecord, record: PullRecord, ofPull: App
       const flaw = flawOf(approval, entry, facts.past);
       return barred ?? (flaw && (judgeFollowUp(approval, entry, record, facts) ?? flaw));
     });
-    const followUp = results.findLast((result) => result !== undefined && "planId" in result);
+    const followUp = results.findLast((result) => result !== undefined && "planIds" in result);
     const [flaw, latest] = [results.at(-1), meant.at(-1)];
     if (results.includes(undefined)) approvers.push(login);
     else if (followUp) lent.set(login, followUp);
     else if (flaw && "reason" in flaw && latest) rejections.push({ ...flaw, login, key: latest.key });
   }
   const asShown = cover(approvers, entry, record, facts);
-  const [followUp] = lent.values();
-  if (asShown.isCovered || !followUp) return { ...asShown, rejections };
-  const lenders = [...lent.keys()];
-  return { ...cover([...approvers, ...lenders], entry, record, facts), rejections, followUp: { ...followUp, lenders } };
+  if (asShown.isCovered || lent.size === 0) return { ...asShown, rejections };
+  const [lenders, all] = [[...lent.keys()], [...lent.values()]];
+  const planIds = [...new Set(all.flatMap((one) => one.planIds))];
+  const followUp = { lenders, planIds, differences: distinct(all.flatMap(({ differences }) => differences)) };
+  return { ...cover([...approvers, ...lenders], entry, record, facts), rejections, followUp };
 }
 
 /** A waiver is held to an approval's rules, but is for one head and needs no plan. */

@@ -52,10 +52,8 @@ function approvalOf({ text, source }: VisibleLine, misplaced: Text | undefined):
   const planIds = words.filter((word) => word !== "follow-ups");
   const isExact = planIds.every((id) => /^[0-9a-f]{8,64}$/.test(id));
   if (isExact && planIds.length === words.length) return { name: "approve", planIds };
-  const signal = inexact(text, md`only plan ids, of 8 or more digits, may follow ${"/approve"}`);
-  if (!isExact) return signal;
-  const next = md`${"follow-ups"} needs ${"approval.follow_ups"} in the config. ${signal.next}`;
-  return { ...signal, next, followUps: planIds };
+  if (!isExact) return inexact(text, md`only plan ids, of 8 or more digits, may follow ${"/approve"}`);
+  return { ...inexact(text, md`follow-ups need ${"approval.follow_ups"}, which is off here`), followUps: planIds };
 }
 
 function misplacement({ source, quote, isFolded, followsBareReturn }: VisibleLine): Text | undefined {

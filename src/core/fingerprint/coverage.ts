@@ -83,7 +83,7 @@ function unapprovedPaths(approval: AttributePrints, change: ChangePrint): string
 }
 
 /** An output holds nothing but a value, so it does not matter from where it gets to the approved one. */
-function isOutputCovered(approval: OutputPrint | undefined, output: OutputPrint): boolean {
+export function isOutputCovered(approval: OutputPrint | undefined, output: OutputPrint): boolean {
   if (output.action === "no-op") return true;
   if (!approval || (approval.action === "delete") !== (output.action === "delete")) return false;
   const paths = Object.keys({ ...approval.after, ...output.after });

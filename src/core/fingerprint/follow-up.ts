@@ -1,7 +1,7 @@
 import { clip } from "../text/clip.ts";
 import { empty, md, type Text } from "../text/text.ts";
 import { isUnknownIn } from "./attributes.ts";
-import { whyUncovered } from "./coverage.ts";
+import { isOutputCovered, whyUncovered } from "./coverage.ts";
 import type { ChangePrint, Fingerprint } from "./fingerprint.ts";
 import { isHarmless } from "./harmless.ts";
 import { byProvider, type ChangeScope, type Scope } from "./scope.ts";
@@ -20,10 +20,9 @@ type Standing = "same" | "tweaked" | "unknown" | "sensitive" | "guarded";
 /** What `/approve follow-ups` of one plan makes of a later one. What cannot be shown to be harmless is an objection. */
 export function compareFollowUp(approved: ScopedPlan, later: ScopedPlan): Comparison {
   const approvals = Map.groupBy(approved.fingerprint.changes, ({ key }) => key);
-  const each = later.fingerprint.changes
-    // What a read feeds is unknown, and is judged where it is written.
-    .filter(({ action }) => action !== "read")
-    .map((change) => compareChange(approvals.get(change.key) ?? [], change, approved.scope, later.scope));
+  const each = later.fingerprint.changes.map((change) =>
+    compareChange(approvals.get(change.key) ?? [], change, approved.scope, later.scope),
+  );
   return {
     objections: [
       ...rootObjections(approved, later),
@@ -31,7 +30,7 @@ export function compareFollowUp(approved: ScopedPlan, later: ScopedPlan): Compar
       ...newOutputs(approved.fingerprint, later.fingerprint),
       ...newAlerts(approved.scope, later.scope),
     ],
-    tweaks: each.flatMap(({ tweaks }) => tweaks),
+    tweaks: [...each.flatMap(({ tweaks }) => tweaks), ...otherOutputs(approved.fingerprint, later.fingerprint)],
   };
 }
 
@@ -41,7 +40,10 @@ function rootObjections({ fingerprint, scope: then }: ScopedPlan, later: ScopedP
     now.bar ?? then.bar,
     ...inputDifferences(fingerprint, later.fingerprint),
     then.moduleSources === now.moduleSources ? undefined : md`A module, or its source, has changed.`,
-    then.providerSettings === now.providerSettings ? undefined : md`A provider's settings have changed.`,
+    then.providerSettings === now.providerSettings
+      ? undefined
+      : md`A provider's settings, or the backend's, have changed.`,
+    then.dataSources === now.dataSources ? undefined : md`The data sources, or an archive, have changed.`,
     then.stateLocation === now.stateLocation ? undefined : md`The state is kept elsewhere.`,
     then.engine === now.engine ? undefined : md`The engine, or its version, has changed.`,
   ].filter((objection) => objection !== undefined);
@@ -55,6 +57,13 @@ function newOutputs(approved: Fingerprint, later: Fingerprint): Text[] {
   return later.outputs
     .filter(({ name, action }) => action !== "no-op" && !isApproved(name, action === "delete"))
     .map(({ name }) => md`Output ${clip(name)} would not change as approved.`);
+}
+
+function otherOutputs(approved: Fingerprint, later: Fingerprint): Text[] {
+  const outputs = new Map(approved.outputs.map((output) => [output.name, output]));
+  return later.outputs
+    .filter((output) => !isOutputCovered(outputs.get(output.name), output))
+    .map(({ name }) => md`Output ${clip(name)} has another value.`);
 }
 
 function newAlerts(approved: Scope, later: Scope): Text[] {
@@ -72,7 +81,7 @@ function compareChange(approvals: readonly ChangePrint[], change: ChangePrint, t
   ];
   const objection = whyNotItsAction(approvals, old, fresh);
   if (objection) return { objections: [objection], tweaks: [] };
-  if (!["create", "update", "replace"].includes(change.action)) return { objections: [], tweaks: [] };
+  if (!["create", "update", "replace", "read"].includes(change.action)) return { objections: [], tweaks: [] };
 
   const address = clip(change.address);
   const paths = Map.groupBy(pathsAtStake(old.change, change), (path) => standingOf(path, old, fresh, now.values));
@@ -94,6 +103,9 @@ function compareChange(approvals: readonly ChangePrint[], change: ChangePrint, t
 
 /** Holds it to the rules of a partial apply, but for its values, and for an object that the approved plan made. */
 function whyNotItsAction(approvals: readonly ChangePrint[], old: Scoped, { change, scope }: Scoped): Text | undefined {
+  // A read that is put off runs with the rights of the apply, and can call a function or post a request.
+  if (change.action === "read" && approvals.length === 0)
+    return md`${change.address} would be ${fateOf(change)}, but that was not approved.`;
   const isDone = !change.isDeposed && (scope?.turns ?? 0) > (old.scope?.turns ?? 0);
   const wasToBeMade = old.change.action === "create" || old.change.action === "replace";
   const isFinishing = wasToBeMade && (isDone ? change.action === "update" : scope?.isHalfMade === true);
@@ -119,13 +131,14 @@ function standingOf(path: string, old: Scoped, fresh: Scoped, values: Scope["val
   const [then, now] = [old.change, fresh.change];
   const [origin, originNow] = [old.scope?.origins[path], fresh.scope?.origins[path]];
   const wasWritten = then.action !== "update" || Object.hasOwn(then.before, path);
-  const isAllowed = isHarmless(now, path);
+  const isAllowed = isHarmless(now, path, fresh.scope?.isOfCloud ?? false);
 
   if (now.after[path] === null) {
     if (originNow !== undefined && originNow === origin) return "same";
     // A provider works some attributes out anew at each update.
     if (originNow === byProvider && now.action === "update" && (then.action !== "update" || !wasWritten)) return "same";
-    if (originNow !== byProvider) return isAllowed && then.after[path] === null ? "same" : "unknown";
+    if (originNow !== byProvider && (!isAllowed || then.after[path] !== null)) return "unknown";
+    if (originNow !== byProvider) return isSecretAt(path, [old, fresh]) ? "sensitive" : "same";
   } else if (then.after[path] === null) {
     if (origin === byProvider && now.action === "update" && !Object.hasOwn(now.before, path)) return "same";
     if (origin !== undefined && now.after[path] !== undefined && values[origin] === now.after[path]) return "same";
@@ -135,7 +148,10 @@ function standingOf(path: string, old: Scoped, fresh: Scoped, values: Scope["val
   } else if (wasWritten && then.after[path] === now.after[path]) return "same";
 
   if (!isAllowed) return isUnknownIn(then, path) && origin === undefined ? "unknown" : "guarded";
+  return isSecretAt(path, [old, fresh]) ? "sensitive" : "tweaked";
+}
+
+function isSecretAt(path: string, changes: readonly Scoped[]): boolean {
   const top = /^\.([\w-]+)/.exec(path)?.[1] ?? "";
-  const isSecret = [old, fresh].some(({ scope }) => scope?.sensitive.includes(top) ?? true);
-  return isSecret ? "sensitive" : "tweaked";
+  return changes.some(({ scope }) => scope?.sensitive.includes(top) ?? true);
 }

@@ -1,15 +1,13 @@
 import { z } from "zod";
 import { configuredModules, configuredResources } from "../plan/configuration.ts";
-import { type Mask, maskAddress, maskerFor, maskValue } from "../plan/mask.ts";
+import { type Mask, maskerFor, maskValue } from "../plan/mask.ts";
 import { type Change, configAddress, type Plan, writes } from "../plan/plan.ts";
 import { type SourceFinder, sourceFinder } from "../plan/references.ts";
 import { at, entriesAt, isObject, type Json, listAt, type Path, textAt } from "../plan/value.ts";
-import { anyTransformed, unlistedKey } from "../roots/hcl-file.ts";
-import { clip } from "../text/clip.ts";
+import { type Definitions, unlistedKey } from "../roots/hcl-file.ts";
 import { strings, textSchema } from "../text/schema.ts";
-import { md, type Text } from "../text/text.ts";
 import { type Hash, spell } from "./attributes.ts";
-import { referencesIn } from "./provisioners.ts";
+import { barOf, dataSourcesOf, settingsOf } from "./unseen.ts";
 
 /** The origin of an unknown value that the code does not set. */
 export const byProvider = "provider";
@@ -17,6 +15,8 @@ export const byProvider = "provider";
 const changeScopeSchema = z.object({
   /** The provider block that it goes through. */
   provider: z.string().optional(),
+  /** Its type is of a cloud that leadline knows. */
+  isOfCloud: z.boolean(),
   /** The top-level attributes that hold a secret. */
   sensitive: strings,
   /** Where its unknown values come from, by their paths: `byProvider`, or `KEY.ATTRIBUTE`. One in doubt is absent. */
@@ -35,6 +35,7 @@ export const scopeSchema = z.object({
   /** Why the plan does not show all that its code does. */
   bar: textSchema.optional(),
   providerSettings: z.string(),
+  dataSources: z.string(),
   moduleSources: z.string(),
   stateLocation: z.string().optional(),
   engine: z.string().optional(),
@@ -49,6 +50,8 @@ export type Scope = z.infer<typeof scopeSchema>;
 
 /** What the plan itself does not tell. `turned` has a change's key once for each of its `turns`. */
 export type ScopeFacts = Pick<Scope, "alerts" | "stateLocation" | "engine" | "bar"> & {
+  definitions: Definitions;
+  typePrefixes: readonly string[];
   turned: readonly string[];
   halfMade: readonly string[];
   earlier: readonly Scope[];
@@ -57,15 +60,17 @@ export type ScopeFacts = Pick<Scope, "alerts" | "stateLocation" | "engine" | "ba
 /** These name an object, and no change that a follow-up may make to it shows in them. */
 const naming = /^(?:id|name|self_link|arn|email|member|number|\w+_id)$/;
 
-export function scopeOf(plan: Plan, hash: Hash, { turned, halfMade, earlier, ...facts }: ScopeFacts): Scope {
+export function scopeOf(plan: Plan, hash: Hash, told: ScopeFacts): Scope {
+  const { definitions, typePrefixes, turned, halfMade, earlier, ...facts } = told;
   const [blocks, mask, sourceOf] = [configuredResources(plan), maskerFor(plan), sourceFinder(plan)];
   const turns = Map.groupBy(turned, (key) => key);
   const changes = plan.changes
-    .filter((change) => writes(change) && change.deposed === undefined)
+    .filter((change) => (writes(change) || change.action === "read") && change.deposed === undefined)
     .map((change): [string, ChangeScope] => {
       const [key, block] = [hash(change.address), blocks.get(configAddress(change.address))];
       const scope = {
         provider: textAt(block, "provider_config_key"),
+        isOfCloud: typePrefixes.some((prefix) => change.type.startsWith(prefix)),
         sensitive: sensitiveIn(change, mask),
         origins:
           block === undefined ? {} : originsIn(change, block, sourceOf, { hash, mask, transformed: plan.transformed }),
@@ -78,40 +83,15 @@ export function scopeOf(plan: Plan, hash: Hash, { turned, halfMade, earlier, ...
   const calls = configuredModules(plan).map(({ prefix, call }) => [prefix, at(call, "source") ?? null]);
   const parts = {
     ...facts,
-    bar: facts.bar ?? barOf(plan, blocks, mask),
-    providerSettings: hash(providerSettings(plan)),
+    bar: facts.bar ?? barOf(plan, definitions),
+    providerSettings: hash(settingsOf(plan, definitions)),
+    dataSources: hash(dataSourcesOf(plan)),
     moduleSources: hash(calls),
     alerts: facts.alerts.filter(({ id, address }) => id !== "replaced" || !halves.has(hash(address))),
     changes: Object.fromEntries(changes),
     values: valuesOf(plan, earlier, hash),
   };
   return { digest: hash(parts), ...parts };
-}
-
-function barOf(plan: Plan, blocks: ReadonlyMap<string, Json>, mask: Mask): Text | undefined {
-  for (const [address, block] of blocks) {
-    const name = clip(maskAddress(address, mask));
-    if (listAt(block, "provisioners").length > 0) return md`${name} has a provisioner.`;
-    if (at(block, "mode") === "data" && at(block, "type") === "external") return md`${name} runs an external program.`;
-  }
-  if (plan.transformed?.has(unlistedKey("provisioner"))) return md`The root has a provisioner.`;
-  if (plan.transformed?.has(anyTransformed))
-    return md`The root has a file that leadline cannot search for provisioners.`;
-  if (plan.invocations.length > 0) return md`The plan invokes an action.`;
-  for (const [name, provider] of entriesAt(plan.configuration, "provider_config")) {
-    const isTold = (reference: string): boolean => reference.startsWith("var.") && !at(provider, "module_address");
-    const [setting] = entriesAt(provider, "expressions")
-      .filter(([argument]) => /impersonate|assume_role|credentials|profile|endpoint/.test(argument))
-      .filter(([, expression]) => !referencesIn(expression).every(isTold));
-    if (setting) return md`The plan does not show the ${clip(setting[0])} of provider ${clip(name)}.`;
-  }
-  return undefined;
-}
-
-function providerSettings({ configuration, variables }: Plan): Json {
-  const providers = at(configuration, "provider_config") ?? null;
-  const names = referencesIn(providers).flatMap((reference) => /^var\.([\w-]+)/.exec(reference)?.[1] ?? []);
-  return [providers, [...new Set(names)].sort().map((name) => at(variables, name) ?? null)];
 }
 
 function sensitiveIn({ after, afterSensitive, before, beforeSensitive }: Change, mask: Mask): string[] {

@@ -40,15 +40,19 @@ export function suggestionsText(suggestions: readonly Suggestion[]): Text {
 /** For the apply's comment, if it runs on a follow-up. */
 export function followUpText({ followUp }: RootApproval): Text | undefined {
   if (!followUp) return undefined;
-  const { lenders, planId, differences } = followUp;
+  const { lenders, planIds, differences } = followUp;
   const rest = differences.length > 10 ? [md`and ${differences.length - 10} more`] : [];
-  const opening = md`**It ran on a follow-up:** ${series(lenders, { max: 5 })} approved plan ${shortId(planId)} with ${"/approve follow-ups"}.`;
+  const opening = md`**It ran on a follow-up:** ${series(lenders, { max: 5 })} approved ${plansText(planIds)} with ${"/approve follow-ups"}.`;
   if (differences.length === 0) return md`${opening} It wrote no other values than that plan.`;
   return lines([md`${opening} Since that plan:`, bullets([...differences.slice(0, 10), ...rest])]);
 }
 
+function plansText(ids: readonly string[]): Text {
+  return md`${ids.length > 1 ? md`plans` : md`plan`} ${series(ids.map(shortId), { max: 5 })}`;
+}
+
 function verdictOf({ isCovered, approvers, coverage, rejections, followUp }: RootApproval, scope: Text): Verdict {
-  const lent = followUp ? md`, as a follow-up to plan ${shortId(followUp.planId)}` : empty;
+  const lent = followUp ? md`, as a follow-up to ${plansText(followUp.planIds)}` : empty;
   if (isCovered) return { state: "met", note: md`Approved by ${series(approvers, { max: 8 })}${scope}${lent}` };
   const rejected = join(rejections.slice(0, 3).map(rejectionText), " ");
   if (coverage.problems.length > 0 || coverage.suggestions.length === 0) {

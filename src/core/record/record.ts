@@ -118,6 +118,8 @@ const shownPlanSchema = z.object({
   revision: z.string(),
   /** The revision that put a plan under another PR's lock in its place. Only an approval before that is of this one. */
   hiddenBy: z.string().optional(),
+  /** The revision that put an error, or nothing, in its place. An approval after that has no follow-ups. */
+  goneBy: z.string().optional(),
   wasApplied: z.boolean(),
   /** That apply was lost, or its state not saved, so the state may lack what it made. */
   isInDoubt: z.boolean().optional(),

@@ -1,4 +1,4 @@
-import { markShown, onShow } from "./succession.ts";
+import { markGone, markShown, onShow } from "./succession.ts";
 import type { PullRecord, RootRecord } from "./record.ts";
 import { standingOf } from "./standing.ts";
 import { z } from "zod";
@@ -46,7 +46,8 @@ export function showPlans({ record, shown: last }: Shown, showing: Showing): Sho
     const kept = keptKey !== undefined && entry.applied && !hasNews(entry) ? before : undefined;
     const report = kept ?? fresh.get(entry.root.name) ?? carriedOver(entry, before, record.head);
     reports.push(report);
-    return showsPlanOf(report, entry) ? markShown(entry, revision, strandedIn(report)) : entry;
+    if (showsPlanOf(report, entry)) return markShown(entry, revision, strandedIn(report));
+    return kept ? entry : markGone(entry, revision);
   });
   return {
     record: { ...record, roots, comment: { key: keptKey ?? revision, revision, runId } },

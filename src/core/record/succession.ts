@@ -67,9 +67,15 @@ export function markShown(entry: RootRecord, revision: string, stranded?: string
   const same = last?.fingerprint.id === plan.fingerprint.id ? last : undefined;
   const { scope } = plan;
   const isAlike = (same?.stranded ?? []).join() === (stranded ?? []).join() && same?.scope?.digest === scope?.digest;
-  if (same && isAlike) return entry;
+  if (same && isAlike && !same.goneBy) return entry;
   const first = { fingerprint: plan.fingerprint, wasApplied: false };
-  return { ...entry, shown: [...shown, { ...(same ?? first), scope, revision, stranded }] };
+  return { ...entry, shown: [...shown, { ...(same ?? first), scope, revision, stranded, goneBy: undefined }] };
+}
+
+/** Notes that this revision of the plan comment shows no plan for the root. */
+export function markGone(entry: RootRecord, revision: string): RootRecord {
+  const mark = (one: ShownPlan): ShownPlan => (one.scope ? { ...one, goneBy: one.goneBy ?? revision } : one);
+  return { ...entry, shown: entry.shown.map(mark), lapsed: entry.lapsed?.map(mark) };
 }
 
 /** The posted plan that an approval would be of, if it came now. */

@@ -48,6 +48,7 @@ function describeDirectory(snapshot: Snapshot, root: Described): RootFacts {
     },
     versions: versionsOf(snapshot, root, tree),
     transformed: tree.modules.map(({ transformed }) => transformed),
+    definitions: tree.modules.map(({ definitions }) => definitions),
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Definitions } from "./hcl-file.ts";
 import type { EnginePin, Root } from "../model/root.ts";
 import type { Text } from "../text/text.ts";
 import type { PathRule } from "../paths/globs.ts";
@@ -37,6 +38,7 @@ export type RootFacts = {
   versions: DeclaredVersions;
   /** `HclFile.transformed`, for each of its modules in the repository. */
   transformed: (readonly string[])[];
+  definitions?: Definitions;
 };
 
 /** What a root's files say that it runs with. */

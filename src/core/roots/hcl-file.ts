@@ -18,6 +18,12 @@ export type Backend = { type: string; settings: Record<string, string> };
 /** `sources` holds each value that the source could have. It is empty if an override file leaves it alone. */
 export type ModuleCall = { name: string; sources: Template[]; version?: string };
 
+/** As written. `name` is `terraform`, `provider.NAME` or `local.NAME`, and each reference has its first two steps. */
+export type Definition = { name: string; text: string; references: string[] };
+
+/** Those of each of a root's modules in the repository, its own first. */
+export type Definitions = readonly (readonly Definition[])[];
+
 export type Flaw = "syntax" | "size" | "depth" | "lfs";
 
 /** What finding roots needs from one file of HCL or its JSON form. */
@@ -37,6 +43,8 @@ export type HclFile = {
   mentions: Template[];
   /** The references that an argument computes with rather than passes on, such as `role=var.name`, and its `unlistedKey`s. */
   transformed: string[];
+  /** What the backend and the providers may be set up from, of which a plan holds only a part. */
+  definitions: Definition[];
   /** Of a lock file: versions by provider address. */
   providers: Record<string, string>;
   /** Of a backend config file. */
@@ -49,12 +57,12 @@ export type HclFile = {
 export const anyTransformed = "*";
 
 export function emptyHclFile(flaw?: Flaw): HclFile {
-  const lists = { requiredVersions: [], calls: [], locals: [], reads: [], listings: [], mentions: [] };
+  const lists = { requiredVersions: [], calls: [], locals: [], reads: [], listings: [], mentions: [], definitions: [] };
   return { ...lists, hasResources: false, providers: {}, settings: {}, transformed: [anyTransformed], flaw };
 }
 
-/** Stands for a block that a plan may leave out of its configuration: a `dynamic` one, or a `removed` one's provisioner. */
-export function unlistedKey(type: "dynamic" | "provisioner", label = ""): string {
+/** Stands for a block that a plan may leave out of its configuration: a `dynamic` or `ephemeral` one, or a `removed` one's provisioner. */
+export function unlistedKey(type: "dynamic" | "ephemeral" | "provisioner", label = ""): string {
   return `${type} ${label}`;
 }
 

@@ -10,7 +10,10 @@ import {
 } from "./hcl-file.ts";
 
 /** One directory's files, taken together as tofu does. Its templates hold no `${local.NAME}`. */
-export type Module = Pick<HclFile, "calls" | "reads" | "listings" | "mentions" | "hasResources" | "transformed"> & {
+export type Module = Pick<
+  HclFile,
+  "calls" | "reads" | "listings" | "mentions" | "hasResources" | "transformed" | "definitions"
+> & {
   dir: string;
   backend?: Backend & { path: string };
   requiredVersions: VersionRule[];
@@ -48,6 +51,7 @@ export function mergeModule(dir: string, members: readonly Member[]): Module {
     listings: expandAll(files.flatMap(({ listings }) => listings)),
     mentions: expandAll(files.flatMap(({ mentions }) => mentions)),
     transformed: files.flatMap(({ transformed }) => transformed),
+    definitions: files.flatMap(({ definitions }) => definitions),
     hasResources: files.some(({ hasResources }) => hasResources),
     flaws: files.flatMap(({ path, flaw }) => (flaw ? [{ path, flaw }] : [])),
     needsTofu: shadowed.size > 0,

@@ -16,7 +16,7 @@ type Told = { findings: readonly Finding[]; policies: PolicyResult | undefined; 
  * which keeps the warnings of the plan that it is the rest of.
  */
 export function followUpScope(
-  { keys }: Job,
+  { keys, clouds }: Job,
   { rules, after }: Source,
   entry: RootRecord,
   { plan, stateLocation, engine }: MadePlan,
@@ -27,7 +27,10 @@ export function followUpScope(
   const hash = hasher(keys.planIds);
   const alerts = told ? alertsIn(told, hash) : entry.plan?.scope?.alerts;
   if (!alerts) return undefined;
-  return scopeOf({ ...plan, transformed: new Set(after.facts.get(root.name)?.transformed.flat()) }, hash, {
+  const facts = after.facts.get(root.name);
+  return scopeOf({ ...plan, transformed: new Set(facts?.transformed.flat()) }, hash, {
+    definitions: facts?.definitions ?? [],
+    typePrefixes: clouds.map(({ typePrefix }) => typePrefix),
     alerts,
     stateLocation,
     engine: engine && `${engine.kind} ${engine.version}`,

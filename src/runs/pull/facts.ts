@@ -96,7 +96,9 @@ async function awaitsPosting({ store }: Job, { ref, comment, roots }: PullRecord
   const posted = await revisionsShown(store.db, ref);
   const needed = [
     comment.key,
-    ...roots.flatMap(postedPlans).flatMap(({ revision, hiddenBy }) => [revision, hiddenBy ?? revision]),
+    ...roots
+      .flatMap(postedPlans)
+      .flatMap(({ revision, hiddenBy = revision, goneBy = revision }) => [revision, hiddenBy, goneBy]),
   ];
   return needed.some((revision) => !posted.has(revision));
 }

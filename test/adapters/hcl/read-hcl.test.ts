@@ -106,8 +106,18 @@ test.each([
 
 test.each([
   ['removed {\n  provisioner "local-exec" {}\n}\n', "provisioner "],
+  ['ephemeral "a" "b" {}\n', "ephemeral "],
   ['resource "a" "b" {\n  dynamic "rule" {}\n}\n', "dynamic rule"],
   ['resource "a" "b" {\n  dynamic /* c */ rule {}\n}\n', "dynamic rule"],
 ])("a block that no plan lists is noted: %s", async (text, want) => {
   expect((await read(text)).transformed).toEqual([want]);
+});
+
+test("providers and locals are kept as written, with what they refer to", async () => {
+  const block = 'dynamic "role" {\n    for_each = local /* c */ .roles\n  }';
+  const { definitions } = await read(`provider "p" {\n  ${block}\n}\nlocals {\n  roles = ["\${var.a}-x"]\n}\n`);
+  expect(definitions).toEqual([
+    { name: "provider.p", text: block, references: ["local.roles"] },
+    { name: "local.roles", text: 'roles = ["${var.a}-x"]', references: ["var.a"] },
+  ]);
 });

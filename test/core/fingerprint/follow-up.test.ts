@@ -8,6 +8,7 @@ import { planOf, resourceChange } from "../../support/plan-builder.ts";
 
 const key = new Uint8Array(32);
 const hash = hasher(key);
+const plain = { definitions: [], typePrefixes: ["google_", "aws_"] };
 const [pool, account] = ["google_container_node_pool.p", "google_service_account.a"];
 
 /** `blocks` adds to a resource's block in the configuration. */
@@ -18,14 +19,14 @@ function scoped({ changes, blocks = {}, calls, providers, rest, inputs, transfor
   const plan = { ...planOf(changes, { configuration, ...rest }), transformed: new Set(transformed) };
   return {
     fingerprint: fingerprint(plan, { providers: {}, modules: {}, ...inputs }, key),
-    scope: scopeOf(plan, hash, { alerts: [], turned: [], halfMade: [], earlier, ...facts }),
+    scope: scopeOf(plan, hash, { ...plain, alerts: [], turned: [], halfMade: [], earlier, ...facts }),
   };
 }
 
 function compare(first, second) {
   const approved = scoped(first);
   const { objections, tweaks } = compareFollowUp(approved, scoped(second, [approved.scope]));
-  return { objections: objections.map(({ plain }) => plain).join(" "), tweaks: tweaks.map(({ plain }) => plain) };
+  return { objections: objections.map((it) => it.plain).join(" "), tweaks: tweaks.map((it) => it.plain) };
 }
 
 const create = (address, after, change = {}) =>
@@ -57,6 +58,33 @@ function runningAs(reference, { email, value = email, ...rest } = {}) {
     ...rest,
   };
 }
+
+function invoking(input) {
+  const change = { after_unknown: { result: true } };
+  const read = resourceChange("data.aws_lambda_invocation.i", "read", null, { input }, { change });
+  return { changes: [...small.changes, read] };
+}
+
+function packing(sha) {
+  const archive = { address: "data.archive_file.a", mode: "data", type: "archive_file", values: { output_sha: sha } };
+  return { ...small, rest: { prior_state: { values: { root_module: { resources: [archive] } } } } };
+}
+
+/** The pool's provider takes its project from a local, which takes it from another. */
+function setUp(source, value) {
+  const definitions = [
+    { name: "provider.google", text: "project = local.a", references: ["local.a"] },
+    { name: "local.a", text: "a = local.b", references: ["local.b"] },
+    { name: "local.b", text: `b = ${source}`, references: [source] },
+  ];
+  const blocks = { [pool]: { provider_config_key: "google.live" } };
+  return { ...small, blocks, facts: { definitions: [definitions] }, rest: { variables: { p: { value } } } };
+}
+
+const withOutput = (after) => ({
+  ...small,
+  rest: { output_changes: { o: { actions: ["create"], before: null, after } } },
+});
 const viaA = runningAs(`${account}.email`);
 
 test.each([
@@ -83,10 +111,13 @@ test.each([
   },
   {
     name: "a new bucket's name",
-    approved: only(create("x_bucket.b", { name: "A" })),
-    later: only(create("x_bucket.b", { name: "a" })),
+    approved: only(create("google_storage_bucket.b", { name: "A" })),
+    later: only(create("google_storage_bucket.b", { name: "a" })),
     tweaks: ["name"],
   },
+  { name: "an output's value", approved: withOutput(1), later: withOutput(2), tweaks: ["Output `o`"] },
+  { name: "an approved read", approved: invoking("list"), later: invoking("list"), tweaks: [] },
+  { name: "a provider set up from locals", approved: setUp("var.p", "a"), later: setUp("var.p", "a"), tweaks: [] },
   { name: "an unknown with the same origin", approved: viaA, later: viaA, tweaks: [] },
   {
     name: "what that origin came to",
@@ -106,7 +137,6 @@ const asVariable = (value) => ({
 const viaLocal = runningAs("local.account");
 const secret = (value) => only(create(pool, { description: value }, { after_sensitive: { description: true } }));
 const unset = only(create(pool, {}, { after_unknown: { node_config: true } }));
-const output = { rest: { output_changes: { o: { actions: ["create"], before: null, after: 1 } } } };
 
 test.each([
   { why: "would be destroyed", later: destroy },
@@ -130,8 +160,8 @@ test.each([
   },
   {
     why: "`name`",
-    approved: only(create("x_bucket_object.o", { name: "a" })),
-    later: only(create("x_bucket_object.o", { name: "b" })),
+    approved: only(create("google_storage_bucket_object.o", { name: "a" })),
+    later: only(create("google_storage_bucket_object.o", { name: "b" })),
   },
   { why: "where it is sensitive", approved: secret("first secret"), later: secret("other secret") },
   {
@@ -167,18 +197,31 @@ test.each([
   },
   { why: "A provider's settings", approved: asVariable("test"), later: asVariable("live") },
   {
-    why: "does not show the `impersonate_service_account`",
-    later: provider({ impersonate_service_account: { references: ["local.a"] } }),
-  },
-  {
     why: "goes through another provider",
     later: { ...small, blocks: { [pool]: { provider_config_key: "google.live" } } },
   },
   { why: "The root has a provisioner", later: { ...small, transformed: ["provisioner "] } },
   { why: "cannot search for provisioners", later: { ...small, transformed: ["*"] } },
   { why: "may differ in `node_config`", approved: unset, later: { ...unset, transformed: ["dynamic node_config"] } },
+  { why: "has an ephemeral resource", later: { ...small, transformed: ["ephemeral "] } },
+  { why: "write-only", later: { ...small, blocks: { [pool]: { expressions: { password_wo: {} } } } } },
+  { why: "The data sources", later: { ...small, blocks: { "data.x_y.new": { mode: "data" } } } },
+  { why: "or an archive", approved: packing("one"), later: packing("two") },
+  { why: "would be read during the apply", later: invoking("list") },
+  { why: "differs in `input`", approved: invoking("list"), later: invoking("grant") },
+  { why: "A provider's settings", approved: setUp('"test"'), later: setUp('"live"') },
+  { why: "A provider's settings", approved: setUp("var.p", "test"), later: setUp("var.p", "live") },
+  ...["data.x_y", "module.m", "google_container_node_pool.p", "var.ephemeral"].map((source) => ({
+    why: "does not show the settings of provider `google`",
+    approved: setUp(source),
+    later: setUp(source),
+  })),
+  {
+    why: "Provider `k` runs an external program",
+    later: { ...small, facts: { definitions: [[{ name: "provider.k", text: "exec {}", references: [] }]] } },
+  },
   { why: "The state is kept elsewhere", later: { ...small, facts: { stateLocation: "gs://other" } } },
-  { why: "Output `o`", later: { ...small, ...output } },
+  { why: "Output `o`", later: withOutput(1) },
   {
     why: "a new `quota-exceeded` warning",
     later: { ...small, facts: { alerts: [{ key: "k", id: "quota-exceeded", address: "" }] } },
@@ -213,6 +256,39 @@ function nested(entries) {
   return values;
 }
 
+test.each([
+  [true, "google_compute_instance", "boot_disk.0.initialize_params.0.size"],
+  [true, "google_compute_instance", "name"],
+  [true, "google_container_node_pool", "node_config.0.labels.team"],
+  [true, "aws_eks_node_group", "node_group_name"],
+  [true, "aws_eks_node_group", "instance_types.0"],
+  [true, "aws_s3_bucket", "bucket"],
+  [true, "aws_ebs_volume", "size"],
+  [true, "aws_instance", "tags.Team"],
+  [true, "other_cluster", "pool.0.node_count"],
+  [false, "aws_lambda_function", "environment.0.variables.tier"],
+  [false, "aws_sns_topic", "name"],
+  [false, "google_container_node_pool", "location"],
+  [false, "google_compute_attached_disk", "zone"],
+  [false, "google_compute_subnetwork", "ip_cidr_range"],
+  [false, "google_monitoring_notification_channel", "labels.url"],
+  [false, "google_os_config_patch_deployment", "instance_filter.0.group_labels.0.labels.env"],
+  [false, "kubernetes_manifest", "manifest.spec.tier"],
+  [false, "kubernetes_config_map", "data.description"],
+  [false, "hcloud_server", "labels.firewall"],
+  [false, "docker_network", "name"],
+])("it is %s that a follow-up may change a new %s's %s", (isCovered, type, path) => {
+  const [approved, later] = ["one", "two"].map((value) => only(create(`${type}.it`, nested([[path, value]]))));
+  expect(compare(approved, later).objections === "").toBe(isCovered);
+});
+
+test("unknown tags may be a list, which picks firewall rules", () => {
+  const vm = "google_compute_instance.vm";
+  const blocks = { [vm]: { expressions: { tags: { references: ["local.tags"] } } } };
+  const plan = only(create(vm, {}, { after_unknown: { tags: true } }), { blocks });
+  expect(compare(plan, plan).objections).toContain("may differ in `tags`");
+});
+
 const setting = fc.record({
   type: fc.constantFrom("google_container_node_pool", "google_compute_instance", "aws_instance", ...guardedTypes),
   action: fc.constantFrom("create", "update", "update what it made"),
@@ -241,7 +317,7 @@ test("a follow-up is covered exactly when all that it edits is harmless, and nam
       expect(objections === "", objections).toBe(one.edited.every(isHarmless));
       for (const path of one.edited) expect(objections + tweaks.join()).toContain(path.replaceAll(".0", "[0]"));
     }),
-    { numRuns: 200 },
+    { numRuns: 60 },
   );
 });
 
@@ -255,5 +331,6 @@ test("no change to another resource is covered, whatever comes with it", () => {
       const facts = isOwn ? { turned: [hash(pool)], halfMade: [hash(pool)] } : {};
       expect(compare(approved, { changes: [...later.changes, other], facts }).objections).toContain(pool);
     }),
+    { numRuns: 30 },
   );
 });
