@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { dataResources } from "../support/hcl.ts";
+import { operatorOf } from "../support/operator.ts";
 import { recipeWorld } from "../support/recipe-world.ts";
 
 const { world, infra, look, answer, approveAndApply } = await recipeWorld();
@@ -74,4 +75,19 @@ test("whoever asks for a replacement cannot approve it", async () => {
   await answer(pr, "plan", "/plan net --replace terraform_data.vm", "alice");
   await pr.comment("alice", "/approve");
   expect(await answer(pr, "refusal", "/apply")).toMatch(/from `carol`.*they asked for its `--replace`/);
+});
+
+test("an apply whose server is lost ends the option too", async () => {
+  const { pr, idOf } = await bystander("lost");
+  await answer(pr, "plan", "/plan net --replace terraform_data.vm");
+  await pr.comment("alice", "/approve");
+  world.loseServerInApply();
+  await pr.comment("bob", "/apply");
+  await world.server.work();
+  await operatorOf(world).giveUp();
+  expect((await pr.next("apply")).body).toContain("Outcome unknown");
+  const vm = idOf("vm");
+  expect(await answer(pr, "plan", "/plan net")).toContain("no changes");
+  await pr.say("bob", "/apply");
+  expect(idOf("vm")).toBe(vm);
 });
