@@ -1,7 +1,5 @@
 import { posix } from "node:path";
 import { compareFollowUp } from "../fingerprint/follow-up.ts";
-import type { Fingerprint } from "../fingerprint/fingerprint.ts";
-import { fateOf } from "../fingerprint/wording.ts";
 import { approversOf } from "../owners/ownership.ts";
 import { isForPeople, isModuleFile, isVarFile } from "../paths/file-kinds.ts";
 import { type PullRecord, type RootRecord, shortSha } from "../record/record.ts";
@@ -56,6 +54,7 @@ export function judgeFollowUp(
   const { objections, tweaks } = compareFollowUp(
     { fingerprint: approved.fingerprint, scope: approved.scope },
     { fingerprint: plan.fingerprint, scope: plan.scope },
+    entry.applied?.made ?? [],
   );
   const all = [
     ...pushObjections(approval, record.head, facts),
@@ -75,7 +74,7 @@ export function judgeFollowUp(
       : [];
   return {
     planIds: [approved.fingerprint.id],
-    differences: [...tweaks, ...leftOut(approved.fingerprint, entry), ...pushed],
+    differences: [...tweaks, ...pushed],
   };
 }
 
@@ -126,11 +125,4 @@ function pathObjections(login: string, paths: readonly string[], record: PullRec
     ...(foreign.length > 0 ? [md`A push changed ${list(foreign)}, which they do not own.`] : []),
     ...(unplanned.length > 0 ? [md`A push changed ${list(unplanned)}, which no plan shows.`] : []),
   ];
-}
-
-function leftOut(approved: Fingerprint, { plan, applied }: RootRecord): Text[] {
-  const keys = new Set([...(plan?.fingerprint.changes ?? []), ...(applied?.made ?? [])].map(({ key }) => key));
-  return approved.changes
-    .filter(({ key, action }) => ["create", "update", "replace", "delete"].includes(action) && !keys.has(key))
-    .map((change) => md`${clip(change.address)} is no longer ${fateOf(change)}.`);
 }

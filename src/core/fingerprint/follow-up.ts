@@ -3,7 +3,7 @@ import { empty, md, type Text } from "../text/text.ts";
 import { isUnknownIn } from "./attributes.ts";
 import { isOutputCovered, whyUncovered } from "./coverage.ts";
 import type { ChangePrint, Fingerprint } from "./fingerprint.ts";
-import { isHarmless } from "./harmless.ts";
+import { isGuarded, isHarmless } from "./harmless.ts";
 import { byProvider, type ChangeScope, type Scope } from "./scope.ts";
 import { attributeList, fateOf, inputDifferences } from "./wording.ts";
 
@@ -14,15 +14,25 @@ export type Comparison = { objections: Text[]; tweaks: Text[] };
 
 type Scoped = { change: ChangePrint; scope: ChangeScope | undefined };
 
+const writing = ["create", "update", "replace", "delete"];
+
 /** How one value stands beside the approved one. */
 type Standing = "same" | "tweaked" | "unknown" | "sensitive" | "guarded";
 
-/** What `/approve follow-ups` of one plan makes of a later one. What cannot be shown to be harmless is an objection. */
-export function compareFollowUp(approved: ScopedPlan, later: ScopedPlan): Comparison {
+/**
+ * What `/approve follow-ups` of one plan makes of a later one, after the changes that the PR has `made`. What cannot
+ * be shown to be harmless is an objection.
+ */
+export function compareFollowUp(approved: ScopedPlan, later: ScopedPlan, made: readonly { key: string }[]): Comparison {
   const approvals = Map.groupBy(approved.fingerprint.changes, ({ key }) => key);
-  const each = later.fingerprint.changes.map((change) =>
-    compareChange(approvals.get(change.key) ?? [], change, approved.scope, later.scope),
-  );
+  const { changes } = later.fingerprint;
+  const kept = new Set([...changes, ...made].map(({ key }) => key));
+  const each = [
+    ...changes.map((change) => compareChange(approvals.get(change.key) ?? [], change, approved.scope, later.scope)),
+    ...approved.fingerprint.changes
+      .filter(({ key, action, isDeposed }) => !kept.has(key) && !isDeposed && writing.includes(action))
+      .map(leftOut),
+  ];
   return {
     objections: [
       ...rootObjections(approved, later),
@@ -32,6 +42,12 @@ export function compareFollowUp(approved: ScopedPlan, later: ScopedPlan): Compar
     ],
     tweaks: [...each.flatMap(({ tweaks }) => tweaks), ...otherOutputs(approved.fingerprint, later.fingerprint)],
   };
+}
+
+/** The rest may have been approved only for the sake of a revoked grant or a new rule. */
+function leftOut(change: ChangePrint): Comparison {
+  const told = [md`${clip(change.address)} is no longer ${fateOf(change)}.`];
+  return isGuarded(change) ? { objections: told, tweaks: [] } : { objections: [], tweaks: told };
 }
 
 function rootObjections({ fingerprint, scope: then }: ScopedPlan, later: ScopedPlan): Text[] {

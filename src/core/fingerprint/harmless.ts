@@ -43,6 +43,10 @@ const ofDisk = /_(?:disk|volume)\.(?:size|type)$/;
 const ofNewObject =
   /_(?:bucket\.(?:name|bucket|location)|(?:node_pool|network|subnetwork|address|disk|instance)\.name|node_group\.node_group_name)$/;
 
+export function isGuarded({ type }: ChangePrint): boolean {
+  return guardedType.test(type);
+}
+
 /** Whether another value at this path is sure to be no grant, identity, image, script, metadata, policy or DNS value. */
 export function isHarmless({ type, action }: ChangePrint, path: string, isOfCloud: boolean): boolean {
   if (action === "read" || guardedType.test(type) || guardedPath.test(path)) return false;

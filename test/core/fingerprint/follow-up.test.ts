@@ -25,7 +25,7 @@ function scoped({ changes, blocks = {}, calls, providers, rest, inputs, transfor
 
 function compare(first, second) {
   const approved = scoped(first);
-  const { objections, tweaks } = compareFollowUp(approved, scoped(second, [approved.scope]));
+  const { objections, tweaks } = compareFollowUp(approved, scoped(second, [approved.scope]), second.made ?? []);
   return { objections: objections.map((it) => it.plain).join(" "), tweaks: tweaks.map((it) => it.plain) };
 }
 
@@ -40,6 +40,7 @@ const replace = (after, rest = {}) =>
   });
 const only = (change, rest = {}) => ({ changes: [change], ...rest });
 const small = only(create(pool, { node_count: 1 }));
+const beside = (address) => ({ changes: [...small.changes, create(address, {})] });
 const done = { facts: { turned: [hash(pool)] } };
 const tainted = replace({ node_count: 2 }, { action_reason: "replace_because_tainted" });
 const destroy = only(resourceChange(pool, "delete", held({}), null));
@@ -54,6 +55,7 @@ function runningAs(reference, { email, value = email, ...rest } = {}) {
   const references = [reference, reference.replace(/\.email$/, "")];
   return {
     changes: [...accounts, user],
+    made: email ? accounts.map(({ address }) => ({ key: hash(address) })) : [],
     blocks: { [pool]: { expressions: { service_account: { references } } } },
     ...rest,
   };
@@ -89,7 +91,8 @@ const viaA = runningAs(`${account}.email`);
 
 test.each([
   { name: "a size", approved: small, later: only(create(pool, { node_count: 2 })), tweaks: ["node_count"] },
-  { name: "less", approved: { changes: [...small.changes, create(account, {})] }, later: small, tweaks: [] },
+  { name: "less", approved: beside("x_y.z"), later: small, tweaks: ["`x_y.z` is no longer created"] },
+  { name: "the rest", approved: beside(account), later: { ...small, made: [{ key: hash(account) }] }, tweaks: [] },
   { name: "an approved destroy", approved: destroy, later: destroy, tweaks: [] },
   {
     name: "an update of what it made",
@@ -203,6 +206,7 @@ test.each([
   { why: "The root has a provisioner", later: { ...small, transformed: ["provisioner "] } },
   { why: "cannot search for provisioners", later: { ...small, transformed: ["*"] } },
   { why: "may differ in `node_config`", approved: unset, later: { ...unset, transformed: ["dynamic node_config"] } },
+  { why: "is no longer created", approved: beside("aws_s3_bucket_public_access_block.b"), later: small },
   { why: "has an ephemeral resource", later: { ...small, transformed: ["ephemeral "] } },
   { why: "write-only", later: { ...small, blocks: { [pool]: { expressions: { password_wo: {} } } } } },
   { why: "The data sources", later: { ...small, blocks: { "data.x_y.new": { mode: "data" } } } },
