@@ -30,7 +30,10 @@ test("one approval covers the fix of a tainted resource and a tweak, and each ap
   );
 
   await pr.push({ ...net({ a: "two", b: "good" }), "README.md": "Two.\n", "net/README.md": "Two.\n" });
-  expect(await answer(pr, "apply", "/apply")).toContain("- `terraform_data.a` differs in `input`.");
+  expect(await answer(pr, "apply", "/apply")).toMatch(/- `terraform_data.a` differs in `input`\.[^]*\*\*Checks:/);
+  expect(await answer(pr, "notice", "/leadline status")).toMatch(
+    /covered as a follow-up by `alice`[^]*approved by `alice`/,
+  );
   expect(world.cloud.inputs(name, "net")).toEqual({ a: "two", b: "good" });
 
   await pr.push(net({ a: "two" }));

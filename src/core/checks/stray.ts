@@ -7,7 +7,7 @@ import type { MaskedText } from "./masked-text.ts";
 export function strayNote(pool: { label: string; address: string; id: string }, { say, mask }: MaskedText): CheckNote {
   const id = JSON.stringify(clip(mask(pool.id)));
   const text = paragraphs([
-    say`Pool ${pool.label} exists, but is not in the state, so the next apply would try to create it again. Delete it, or adopt it by adding this to the root:`,
+    say`Pool ${pool.label} exists, but is not in the state, so no apply can create it. Unless it is somebody else's, delete it, or adopt it by adding this to the root:`,
     fence(`import {\n  to = ${clip(mask(pool.address), 1000)}\n  id = ${id}\n}`, "hcl"),
   ]);
   return { state: "failed", text, needs: "by-hand" };

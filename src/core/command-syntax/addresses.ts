@@ -41,6 +41,8 @@ export function takeReplacements(line: string, refuse: Typed["refuse"]): { repla
 export function readAddress(word: string, refuse: Typed["refuse"]): string {
   const address = unquote(word).replace(/\\"|[“”]/g, '"');
   if (address.length <= 500 && resourceAddress.test(address)) return address;
+  const quoted = address.length <= 100 ? address.replace(/\[(?!\d+\])['‘]?([^"'‘’\]]+)['’]?\]/g, '["$1"]') : "";
+  if (resourceAddress.test(quoted)) throw refuse(md`A key needs double quotes: ${quoted}.`);
   const examples = md`${"TYPE.NAME"} or ${'module.NAME.TYPE.NAME["KEY"]'}`;
   throw refuse(md`${address.slice(0, 100)} is not a resource's address, such as ${examples}.`);
 }

@@ -52,6 +52,10 @@ function approvalOf({ text, source }: VisibleLine, misplaced: Text | undefined):
   const planIds = words.filter((word) => word !== "follow-ups");
   const isExact = planIds.every((id) => /^[0-9a-f]{8,64}$/.test(id));
   if (isExact && planIds.length === words.length) return { name: "approve", planIds };
+  if (planIds.length === words.length && /follow[ _-]?up/i.test(text)) {
+    const next = md`Comment ${"/approve follow-ups"} if the config allows that, or ${"/approve"}.`;
+    return { ...inexact(text, md`it is not exactly ${"/approve follow-ups"}`), next };
+  }
   if (!isExact) return inexact(text, md`only plan ids, of 8 or more digits, may follow ${"/approve"}`);
   return { ...inexact(text, md`follow-ups need ${"approval.follow_ups"}, which is off here`), followUps: planIds };
 }

@@ -5,7 +5,7 @@ import type { Mask } from "../plan/mask.ts";
 import { finding } from "../summary/finding.ts";
 import type { Summary } from "../summary/schema.ts";
 import { bullets, fence, lines, paragraphs } from "../text/blocks.ts";
-import { counted, join, md, own, prose, series, type Text } from "../text/text.ts";
+import { counted, empty, join, md, own, prose, series, type Text } from "../text/text.ts";
 
 type CommandFailure = Extract<Failure, { kind: "command" }>;
 
@@ -172,7 +172,8 @@ function nextStep({ command, diagnostics, log, blocked }: CommandFailure): Text 
   if (command.startsWith("conftest")) return md`Correct the policies on the default branch, then comment ${"/plan"}.`;
   if (command.endsWith("force-unlock"))
     return md`The lock may be gone, or be another's by now. Comment ${"/plan"} to go on.`;
-  if (command.endsWith("apply")) return md`Remove the cause, then comment ${"/plan"} to see what is left to do.`;
+  // The apply's comment ends with its next step.
+  if (command.endsWith("apply")) return empty;
   return md`Correct it and push, or comment ${"/plan"} to try again.`;
 }
 

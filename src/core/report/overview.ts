@@ -59,7 +59,7 @@ function section(title: Text, items: Text[], none: Text): Text {
 
 function applyLine(
   { request, url }: Apply,
-  { name, planId = "", approvers = [], verification, timeline }: RunRoot,
+  { name, planId = "", approvers = [], followUp, verification, timeline }: RunRoot,
 ): Text {
   const done = Map.groupBy(timeline?.resources.filter(({ state }) => state === "done") ?? [], ({ action }) => action);
   const verbs = { create: md`created`, update: md`changed`, delete: md`destroyed` };
@@ -67,10 +67,11 @@ function applyLine(
     const addresses = done.get(action)?.map(({ address }) => clip(address, maxNameLength));
     return addresses ? [md`${verb} ${series(addresses, { max: 2 })}`] : [];
   });
+  const approved = followUp ? md`covered as a follow-up` : md`approved`;
   const facts = [
     md`Plan ${shortId(planId)}`,
     request.kind === "command" ? md`applied by ${request.ask.by.login}` : empty,
-    approvers.length > 0 ? md`approved by ${series(approvers, { max: 3 })}` : empty,
+    approvers.length > 0 ? md`${approved} by ${series(approvers, { max: 3 })}` : empty,
     url ? link(md`details`, url) : empty,
   ];
   const what = changes.length > 0 ? join(changes, "; ") : md`no resource is known to have changed`;

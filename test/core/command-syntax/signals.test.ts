@@ -16,6 +16,9 @@ test.each(
   [
     ["/approve not yet", "only plan ids"],
     ["/approve 3f9a", "only plan ids"],
+    ["/approve followups", "not exactly `/approve follow-ups`"],
+    ["/approve follow up", "not exactly `/approve follow-ups`"],
+    ["/approve --follow-ups", "not exactly `/approve follow-ups`"],
     ["/approved", "not exactly"],
     ["/approve.", "not exactly"],
     ["/aprove", "not exactly"],

@@ -46,6 +46,7 @@ test.each([
   [saying("leadline blocked this call: the role arn:x cannot be assumed: no"), /`leadline doctor`/],
   [saying("StatusCode: 403, RequestID: 1, api error Forbidden: Forbidden"), /give the plan's identity that access/],
   [saying("StatusCode: 400, api error AccessDeniedException", { command: "tofu apply" }), /give the apply's identity/],
+  [saying("Already exists", { command: "tofu apply" }), /Already exists$/],
   [saying("StatusCode: 403, RequestID: , HostID: , api error Blocked"), /403, api error Blocked\n\nCorrect it/],
   [failed({ log: "dial tcp 127.0.0.1:8200: connect: connection refused" }), /sandbox blocks.*`allow_hosts`/],
   [failed({ diagnostics: Array(7).fill({ summary: "Bad", detail: "" }) }), /There are 2 more errors/],

@@ -162,7 +162,7 @@ test("after a stockout: the pool, the cause, each zone, and what was and was not
     | \`blue\` | RUNNING | 3 (1 + 1 + 1) | 3–12 | Its change was not finished |
 
     - ❌ Pool \`green\` is \`RUNNING_WITH_ERROR\`. A stockout, so try later or in another zone (\`GCE_STOCKOUT\`): The zone does not have enough resources available to fulfill the request.
-    - ❌ Pool \`green\` exists, but is not in the state, so the next apply would try to create it again. Delete it, or adopt it by adding this to the root:
+    - ❌ Pool \`green\` exists, but is not in the state, so no apply can create it. Unless it is somebody else's, delete it, or adopt it by adding this to the root:
 
       \`\`\`hcl
       import {

@@ -124,7 +124,7 @@ function section(root: Section, hashes: Text, budget: Budget, head: string | und
     opening,
     budget.omitsFailure && failure.markdown ? md`The error is too long for a comment.` : failure,
     story,
-    evidence(verification, budget.maxItems),
+    evidence(verification, budget.maxItems, { followsList: /\n- .*$/.test(opening.markdown) }),
     root.isHalfway ? empty : nextStep({ root: clip(name), head }, verification, root.drains),
   ]);
 }

@@ -7,11 +7,11 @@ import { counted, empty, join, md, own, type Text } from "../../text/text.ts";
  * What was and was not done, the pools, and each check's result. It names no command, so it suits a terminal too.
  * With `Infinity`, no list inside a result is cut either.
  */
-export function evidence(verification: Verification, maxItems: number): Text {
+export function evidence(verification: Verification, maxItems: number, { followsList = false } = {}): Text {
   const { pools, pending, undone } = verification;
   const results = (maxItems === Infinity && verification.uncut) || verification.results;
   // Two lists with nothing between them would run together.
-  const title = undone.length > 0 && pools.length === 0 ? md`**Checks:**` : empty;
+  const title = (followsList || undone.length > 0) && pools.length === 0 ? md`**Checks:**` : empty;
   return paragraphs([
     work(verification, maxItems),
     poolTable(pools, maxItems),

@@ -12,7 +12,7 @@ export function nextStep(subject: Subject, verification: Verification, drains = 
   const { outcome, remedy, pending, needsDrain } = verification;
   const apply = `/apply ${root}${drains || needsDrain ? " --drain" : ""}`;
   if (isGreen(outcome)) return pending.length > 0 ? md`Comment ${apply} for the rest.` : empty;
-  if (outcome === "partial") return afterBrokenApply(root, apply, verification);
+  if (outcome === "partial") return afterBrokenApply(subject, apply, verification);
   if (remedy === "repair") return beforeRepair(subject, verification);
   if (outcome === "failed" || remedy === "waiver") return remedyText(subject, remedy);
   return md`Comment ${`/verify ${root}`} once the checks marked ❔ can be made. If you checked by hand, ${wayOut(subject)}.`;
@@ -46,7 +46,7 @@ function wayOut({ root, head }: Subject): Text {
   return head === noCommit ? md`close this issue` : md`an approver can comment ${`/waive ${root} REASON`}`;
 }
 
-function afterBrokenApply(root: string, again: string, { apply, undone }: Verification): Text {
+function afterBrokenApply({ root, head }: Subject, again: string, { apply, undone }: Verification): Text {
   const unlock = apply?.holdsStateLock
     ? md`The run left the state locked: comment ${`/unlock ${root} --state`} first. `
     : empty;
@@ -68,6 +68,7 @@ function afterBrokenApply(root: string, again: string, { apply, undone }: Verifi
       if (undone.every(({ state }) => state === "unstarted")) return md`${unlock}Comment ${resume}.`;
       return md`${mayExistNote} ${unlock}Comment ${resume}.`;
     default:
-      return md`${unlock}Fix the cause, then comment ${resume}.`;
+      if (head === noCommit) return md`${unlock}Fix the cause, then comment ${resume}.`;
+      return md`${unlock}Push a fix, or remove the cause and comment ${resume}.`;
   }
 }

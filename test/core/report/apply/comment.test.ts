@@ -117,7 +117,7 @@ test("several roots: the table, the one that failed first, and the one left alon
     - No drift: a fresh plan has only the 1 change still to be applied.
     - The apply wrote only to \`acme\` and its state bucket.
 
-    Fix the cause, then comment \`/plan gcp\` to see what is left and \`/apply gcp\` to finish it.
+    Push a fix, or remove the cause and comment \`/plan gcp\` to see what is left and \`/apply gcp\` to finish it.
 
     #### ✅ Applied and verified \`dns\`: 1 added, 0 changed, 0 destroyed
 
