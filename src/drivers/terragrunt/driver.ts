@@ -105,7 +105,7 @@ async function run(unit: Unit, args: string[], leftOut: Attribute[], dir = unit.
     TG_NON_INTERACTIVE: "true",
     TG_NO_COLOR: "true",
     TG_NO_TIPS: "true",
-    TG_LOG_FORMAT: "bare",
+    TG_LOG_CUSTOM_FORMAT: "%msg",
     TG_LOG_LEVEL: "error",
     ...(root.workspace !== "default" && { TF_WORKSPACE: root.workspace }),
   };
