@@ -16,6 +16,8 @@ test("a blocking step is a gate that the PR's own config does not lift, and any 
   const advice = 'name: advice, run: "! grep vpc main.tf", blocks: false';
   const repo = await infra("gate", steps(lint, advice));
   const pr = await repo.planned({ ...repo.root({ vpc: "ugly" }), ...config("steps: []") });
+  // Before anyone is asked for an approval that the fix would end.
+  expect((await look(pr)).applyStatus).toBe("pending: The step lint failed.");
   await pr.comment("alice", "/approve");
   expect(await look(pr)).toMatchObject({
     plan: expect.stringContaining(

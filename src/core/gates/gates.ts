@@ -20,6 +20,7 @@ import { unplannable } from "./unplannable.ts";
 const gates: Gate[] = [
   planned,
   unplannable,
+  steps,
   rootLock,
   approval,
   repairAuthor,
@@ -27,7 +28,6 @@ const gates: Gate[] = [
   hold,
   checklist,
   policies,
-  steps,
   rootOrder,
   linkOrder,
   dependencies,
@@ -39,7 +39,8 @@ const gates: Gate[] = [
 const awaitable = new Set([rootLock, approval, draft, hold, checklist, rootOrder, dependencies, companions, leaders]);
 
 export function judgeGates(facts: GateFacts): Verdict[] {
-  const hasPlans = facts.roots.every((entry) => planToWaitFor(entry) !== undefined);
+  // An apply passes a preview over, or else `planned` refuses it.
+  const hasPlans = facts.roots.every((entry) => planToWaitFor(entry) !== undefined || entry.lastPlanTry?.isPreview);
   return gates.flatMap((gate) =>
     gate(facts).map((verdict) =>
       "reason" in verdict && hasPlans && awaitable.has(gate) ? { canWait: true, ...verdict } : verdict,
