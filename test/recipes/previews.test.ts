@@ -62,6 +62,22 @@ test.each([
   },
 );
 
+test("--when-ready is offered beside a preview, and the approval that it used draws no notice", async () => {
+  const { base, net, app } = chain("waits");
+  const pr = await (await world.repo("acme/waits", base)).open({ by: "bob", files: { ...net, ...app } });
+  const { body } = await pr.next("plan");
+  expect(body).toMatch(/^\| `app` .*only a preview \|$/m);
+  expect(body).toContain("Comment `/apply --when-ready`");
+
+  await pr.say("bob", "/apply --when-ready");
+  await pr.comment("alice", "/approve");
+  await world.settled();
+  const kinds = (await pr.comments()).flatMap(({ kind }) => kind ?? []);
+  expect(kinds).toEqual(["plan", "notice", "apply", "plan"]);
+  expect(await planNow(pr)).toContain("it was given before this root's plan was posted.");
+  expect(cloud.inputs("waits", "app")).toEqual({});
+});
+
 test("a preview that stays one is never green, and no command applies it", async () => {
   const { base, app } = chain("stays", []);
   const { pr } = await openApproved(await world.repo("acme/stays", base), app);

@@ -65,6 +65,22 @@ test("a later root is planned again, and needs a new approval only if its plan h
   expect(await statusOf(pr)).toBe("success: Applied and verified");
 });
 
+test("a later root without changes is not called undone while it is planned once more", async () => {
+  const root = (dir, inputs, extra) => dataRoot(dir, inputs, { bucket: "idle", extra });
+  const repo = await world.repo("acme/idle", {
+    ...owners("alice"),
+    ...config([{ dir: "app", after: ["net"] }]),
+    ...root("net"),
+    ...root("app"),
+  });
+  const { pr } = await openApproved(repo, { ...root("net", { vpc: 1 }), ...root("app", {}, "# The same.") });
+
+  expect((await pr.say("bob", "/apply")).body).toContain("leadline plans `app` once more, and comments only if");
+  await world.settled();
+  expect((await pr.comments()).at(-1)?.kind).toBe("apply");
+  expect(await statusOf(pr)).toBe("success: Applied and verified");
+});
+
 test("two roots that share one state share one root lock", async () => {
   const backend = gcsBackend("one", "twins");
   const repo = await world.repo("acme/twins", { ...owners("alice"), "a/backend.tf": backend, "b/backend.tf": backend });

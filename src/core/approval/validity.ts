@@ -71,7 +71,8 @@ function planFlaw(
     return { reason: md`it names ${series(planIds, { max: 3 })}, and the plan is ${current}.`, next: approveAgain };
   }
   if (posted.length > 0) return { reason: md`it was given while the plan was under another PR's root lock.` };
-  if (lapse && [...past.revisions.values()].some(isBefore)) return { reason: lapse };
+  if ([...past.revisions.values()].some(isBefore))
+    return { reason: lapse ?? md`it was given before this root's plan was posted.` };
   return { reason: md`it came before the plan was posted.`, next: approveAgain };
 }
 

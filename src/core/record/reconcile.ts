@@ -74,7 +74,10 @@ export function describe(last: Root, known: RootRecord | undefined, paths: strin
   const current = change.after.roots.find(({ name }) => name === last.name);
   const facts = change.after.facts.get(last.name);
   const root = current ?? last;
-  const orphaned = md`This root is gone, so its resources are orphaned: they keep running, and nothing manages them. To destroy them, first apply the root with only its backend and providers left.`;
+  const emptied = last.driver
+    ? md`the unit with no ${"source"}, keeping only what generates its backend and providers`
+    : md`the root with only its backend and providers left`;
+  const orphaned = md`This root is gone, so its resources are orphaned, if it still has any: they keep running, and nothing manages them. To destroy them, first apply ${emptied}.`;
   const entry: RootRecord = {
     shown: [],
     waivers: [],

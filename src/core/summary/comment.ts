@@ -157,6 +157,7 @@ function row(root: RootReport): Text[] {
     const count = alertsOf(findings).filter((found) => found.severity === severity).length;
     return count > 0 ? [md`${iconOf({ severity })} ${counted(count, severity)}`] : [];
   });
+  if (findings.some(({ id }) => id === "mock-outputs")) flags.push(md`only a preview`);
   if (unpassedSteps(root) > 0) flags.push(md`${counted(unpassedSteps(root), "step")} did not pass`);
   const stateOnly = counts.add + counts.change + counts.destroy === 0 ? [md`state only`] : [];
   const destroyed = counts.destroy > 0 ? md`**${counts.destroy}**` : md`0`;

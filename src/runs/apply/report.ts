@@ -1,4 +1,4 @@
-import type { PullRecord } from "../../core/record/record.ts";
+import type { PullRecord, RootRecord } from "../../core/record/record.ts";
 import { awaitingRepairPlan } from "../../core/record/repair.ts";
 import { type NewRun, type Run, type RunRoot, repoRun, syncRun } from "../../core/record/run.ts";
 import type { Showing } from "../../core/record/showing.ts";
@@ -90,15 +90,20 @@ function driftChecks({ ref, state, repair }: PullRecord, roots: readonly RunRoot
 }
 
 export function applyFooter(job: Job, record: PullRecord, roots: readonly RunRoot[]): Text {
-  const others = outstandingRoots(record)
-    .map(({ root }) => root.name)
-    .filter((name) => !roots.some((root) => root.name === name));
-  const left =
-    others.length > 0 ? md`Not done yet: ${series(others, { max: 8 })}. The plan comment says what each needs.` : empty;
+  const others = outstandingRoots(record).filter(({ root }) => !roots.some(({ name }) => name === root.name));
+  const left = others.length > 0 ? whatIsLeft(others) : empty;
   const merge = isDone(record) && record.state === "open" ? lastStep(record) : empty;
   const blind = roots.find(({ unchecked, verification }) => unchecked && verification)?.unchecked;
   const workloads = blind ? md`Workloads were not checked before the apply. ${blind}` : empty;
   return join([workloads, left, merge, detailsLink(job)], " ");
+}
+
+/** A root that had no changes, and comes after an applied one, most often needs nothing. */
+function whatIsLeft(entries: readonly RootRecord[]): Text {
+  const names = entries.map(({ root }) => root.name);
+  return entries.every(({ lastPlanTry, plan }) => lastPlanTry?.isOutdated && plan?.hasChanges === false)
+    ? md`leadline plans ${series(names, { max: 8 })} once more, and comments only if that finds changes or fails.`
+    : md`Not done yet: ${series(names, { max: 8 })}. The plan comment says what each needs.`;
 }
 
 function lastStep({ repair, automerge }: PullRecord): Text {

@@ -33,6 +33,12 @@ test.each([
   expect(roots[0].obstacle.plain).toContain("orphaned");
 });
 
+test("a deleted unit is told how to empty a unit", async () => {
+  const base = { "net/terragrunt.hcl": 'terraform { source = "../modules/net" }', "modules/net/main.tf": "" };
+  const [unit] = await reconcile({ "net/terragrunt.hcl": null }, { base });
+  expect(unit.obstacle.markdown).toContain("first apply the unit with no `source`");
+});
+
 test("an opt-in root is planned unasked only once it is ticked", async () => {
   const base = { "net/main.tf": gcsBackend("net"), ".github/leadline.yml": "roots: [{ dir: net, opt_in: true }]" };
   expect(await reconcile({ "net/a.tf": "" }, { base })).toMatchObject([{ isAutomatic: false }]);

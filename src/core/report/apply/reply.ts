@@ -86,8 +86,7 @@ function replyToNothingApplied(run: Run, { blockers, isReplanned, opening, reaso
 function whyLeft(root: RunRoot, run: Run, { blockers, reason }: Obstacle): Text {
   const { name, outcome, failure } = root;
   if (outcome === "no changes") return md`Planned again, it has no changes.`;
-  if (outcome === "skipped")
-    return md`It can be planned only once a root before it is applied, and then needs approval.`;
+  if (outcome === "skipped") return md`A real plan has to wait for an earlier root's apply, and then needs approval.`;
   if (outcome === "unstarted") {
     const cause = prose((failure?.plain ?? "").replace(/\s+/g, " ").slice(0, 600));
     return md`Its apply could not start. ${cause} Comment ${`/apply ${name}`} to try again.`;
