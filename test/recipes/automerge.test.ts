@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { barToAutomerge } from "../../src/core/record/automerge.ts";
 import { dataResources } from "../support/hcl.ts";
 import { recipeWorld } from "../support/recipe-world.ts";
 
@@ -109,6 +110,13 @@ test("it never merges without an apply, or after a waiver", async () => {
   expect(repo.calls()).toBe(0);
 });
 
+test("a warning in any root's verification is left for a person to read", () => {
+  const entry = (name, outcome) => ({ root: { name }, waivers: [], applied: { head: "abc", outcome } });
+  const bar = (outcome) => barToAutomerge({ head: "abc", roots: [entry("net", "verified"), entry("app", outcome)] });
+  expect(bar("verified")).toBeUndefined();
+  expect(bar("warnings")?.markdown).toBe("`app` was applied with warnings");
+});
+
 test("a follow-up is never merged, be it applied or pushed afterwards, and an approval that allows one is enough", async () => {
   const files = { ".github/leadline.yml": "automerge: merge\napproval: { follow_ups: true }\n" };
   const tweak = (pr) => pr.push(adding("a", "two")).then(world.settled);
@@ -128,6 +136,19 @@ test("a follow-up is never merged, be it applied or pushed afterwards, and an ap
     await repo.passCheck(await pr.head(), "ci").then(afterChores);
     expect(await stateOf(pr), name).toBe(state);
   }
+});
+
+test("a push to a root that has nothing to apply needs a new approval, though the apply did not", async () => {
+  const repo = await merging("unseen");
+  await repo.push(repo.root({}, "app"));
+  const pr = await repo.planned(adding("a"));
+  await pr.comment("alice", "/approve");
+  await pr.push({ "app/later.tf": "# Nobody has read this.\n" });
+  expect(await answer(pr, "apply", "/apply")).toContain("Applied and verified");
+  expect(await stateOf(pr)).toBe("open");
+  expect((await look(pr)).plan).toContain("a push has changed the diff since, in `app/later.tf`");
+  await pr.comment("alice", "/approve");
+  expect(await stateOf(pr)).toBe("merged");
 });
 
 test.for([

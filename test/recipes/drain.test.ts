@@ -5,7 +5,7 @@ import { statusOf } from "../support/applying.ts";
 import { poolLabel } from "../support/clusters.ts";
 import { poolCloud } from "../support/fakes/pool-cloud.ts";
 import { gateSteps } from "../support/gate-steps.ts";
-import { dataRoot } from "../support/hcl.ts";
+import { dataResources, dataRoot } from "../support/hcl.ts";
 import { startRecipeWorld } from "../support/recipe-world.ts";
 
 let world;
@@ -140,6 +140,20 @@ test("/apply-pool --when-ready keeps its pools and its drain, and goes through b
   await pr.comment("alice", "/unhold");
   expect((await pr.next("apply")).body).toContain("Drained `blue` first");
   expect(existing()).toEqual(["pool_red", "pool_green"]);
+});
+
+test("--when-ready stops after the first stage if the rest has changed, though an approval covers that", async () => {
+  const { drain, existing, midway, pr, repo } = await start({ from: ["blue"] });
+  await pr.comment("alice", "/hold");
+  await drain("notice", "/apply --drain --when-ready");
+  const atNext = (call, act) => void world.interceptCalls(call, act, { times: 1 });
+  midway(async () => {
+    await repo.push({ "net/more.tf": dataResources({ more: "one" }) });
+    atNext("runner plan", () => atNext("acme/shop pull", () => pr.comment("alice", "/approve")));
+  });
+  await pr.comment("alice", "/unhold");
+  expect((await pr.next("apply")).body).toContain("no longer stands, because the plan for `net` has changed");
+  expect(existing()).toEqual(["pool_blue", "pool_green"]);
 });
 
 test("/apply-pool drains only what it names, and leaves the rest pending", async () => {

@@ -109,6 +109,21 @@ test("it is for the plan and the diff that stood when it was typed, however late
   }
 });
 
+test("nor is it for a later plan that has failed since, and comes back", async () => {
+  const repo = await infra("returns");
+  const pr = await repo.planned(adding("a"));
+  const release = world.github.holdWebhooks("acme/returns issue_comment.created", { times: 1 });
+  await pr.comment("bob", "/apply --when-ready");
+  await repo.push(adding("b")).then(world.settled);
+  await pr.comment("alice", "/approve");
+  await repo.push({ "net/c.tf": 'output "c" {\n  value = var.absent\n}\n' }).then(world.settled);
+  world.github.holdWebhooks("acme/returns push");
+  await repo.push({ "net/c.tf": null });
+  await release();
+  expect(await applies(pr)).toEqual([]);
+  expect((await pr.next("refusal")).body).toContain("This was asked before the plan for `net` was posted.");
+});
+
 test("an asker who has lost their rights is refused when it would run", async () => {
   const repo = await infra("rights");
   await repo.addCollaborator("carol");
@@ -162,6 +177,24 @@ test("looks grow rarer as a wait goes on, and end with it", async () => {
   expect([...looks, await isLookedAt(15 * 60_000)]).toEqual([true, true, false, true]);
   await answer(pr, "notice", "/cancel");
   expect(await isLookedAt(dayMs)).toBe(false);
+});
+
+test("many waits share the looks, and the newest keeps its own", async () => {
+  const repo = await infra("many");
+  const pulls = [];
+  for (const name of "abc") {
+    pulls.push(await repo.planned(adding(name)));
+    await answer(pulls.at(-1), "notice", "/apply --when-ready");
+  }
+  const looks = [];
+  for (const minutes of [1, 2.1, 3.1]) {
+    const from = world.calls.length;
+    await afterChores(minutes * 60_000).then(world.settled);
+    const calls = world.calls.slice(from);
+    looks.push(pulls.map(({ number }) => number).filter((number) => calls.includes(`acme/many pull ${number}`)));
+  }
+  expect(looks).toEqual([[3], [2, 3], [1, 2, 3]]);
+  for (const pr of pulls) await pr.close();
 });
 
 test("it outwaits another PR's lock, but not for a plan that was made under it", async () => {

@@ -1,3 +1,4 @@
+import type { OtherDiff, Past } from "../approval/validity.ts";
 import type { RepoConfig } from "../config/repo-config.ts";
 import { md, series, type Text } from "../text/text.ts";
 import type { PullRecord, RootRecord } from "./record.ts";
@@ -18,6 +19,17 @@ export function barToAutomerge({ roots, head }: PullRecord): Text | undefined {
   const waived = roots.filter(({ waivers }) => waivers.length > 0).map(({ root }) => root.name);
   if (waived.length > 0) return md`there was a waiver of ${series(waived, { max: 3 })}`;
   if (roots.some(({ applied }) => applied?.ranOnFollowUp)) return md`an apply ran on a follow-up`;
+  const warned = roots.find(({ applied }) => applied?.outcome === "warnings");
+  if (warned) return md`${warned.root.name} was applied with warnings`;
   if (roots.some(({ applied }) => applied?.head === head)) return undefined;
   return md`this is not the commit that was verified. ${"/verify"} makes it so`;
+}
+
+/** A push to a root that applied nothing lapses no approval of an apply. But a merge takes those files too. */
+export function pastForMerge(past: Past, record: PullRecord): Past {
+  const applied = new Set(appliedRoots(record).map(({ root }) => root.name));
+  const widened = <Diff extends OtherDiff>(diff: Diff): Diff =>
+    diff.roots?.every((name) => applied.has(name)) ? diff : { ...diff, roots: undefined };
+  const reviewed = new Map([...past.reviewed].map(([commit, diff]) => [commit, widened(diff)]));
+  return { ...past, diffs: past.diffs.map(widened), reviewed };
 }

@@ -1,7 +1,7 @@
 import { nounOf } from "../model/pull.ts";
 import { md, type Text } from "../text/text.ts";
 import { type PullRecord, type RootRecord, shortId } from "./record.ts";
-import type { BoundRoot, NewRun, WaitingApply } from "./run.ts";
+import type { BoundRoot, NewRun, Run, WaitingApply } from "./run.ts";
 
 export const maxWaitDays = 7;
 
@@ -29,6 +29,14 @@ export function brokenBinding(roots: readonly BoundRoot[], record: PullRecord): 
       return md`the plan for ${name} has changed, to ${shortId(plan.fingerprint.id)}`;
   }
   return undefined;
+}
+
+/** After the stage that goes before a drain, a root's plan has another id, but must be what that stage has left. */
+export function changedRest({ roots }: Run, record: PullRecord): Text | undefined {
+  const staged = roots.find(({ outcome, verification }) => outcome === "waiting" && verification);
+  const entry = record.roots.find(({ root }) => root.name === staged?.name);
+  if (!entry || entry.shown.some(({ wasApplied }) => wasApplied)) return undefined;
+  return md`the plan for ${entry.root.name} has changed`;
 }
 
 /** A root is in one waiting apply at most. */

@@ -5,8 +5,7 @@ import { canWaitOut } from "../../core/gates/gates.ts";
 import type { Ask } from "../../core/model/command.ts";
 import { rootNamed, type RootRecord } from "../../core/record/record.ts";
 import { hasBegunApplying, hasHadItsTurn, hasWaited, type RunRoot, waitOf } from "../../core/record/run.ts";
-import { isPlanned } from "../../core/record/standing.ts";
-import { bindingOf, planToWaitFor, rivalsOf, withWaiting } from "../../core/record/waiting.ts";
+import { bindingOf, changedRest, planToWaitFor, rivalsOf, withWaiting } from "../../core/record/waiting.ts";
 import { waitingText, whoseCommand } from "../../core/report/waiting.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
@@ -22,7 +21,8 @@ export async function bindToPlans(job: Job, pr: PullContext, roots: readonly Run
   const bound: RunRoot[] = [];
   for (const root of roots) {
     const entry = rootNamed(record, root.name);
-    if (entry.plan?.hasChanges && isPlanned(entry, record.head)) await requireSeen(job, pr, entry, ask);
+    // Also where the last try failed, since the next may bring that plan back.
+    if (entry.plan?.hasChanges || entry.plan?.lockedBy) await requireSeen(job, pr, entry, ask);
     bound.push(root.outcome === "waiting" ? { ...root, boundTo: bindingOf(entry) } : root);
   }
   return bound;
@@ -52,7 +52,7 @@ async function requireSeen({ store }: Job, { record }: PullContext, entry: RootR
 /** The binding is one more gate, for the roots that have yet to be applied. An approval may cover more than it does. */
 export async function bindingBlockers(job: Job, pr: PullContext): Promise<Blocker[]> {
   const wait = waitOf({ ...job.run, roots: job.run.roots.filter((root) => !hasHadItsTurn(root)) });
-  const why = wait && (await whyWaitEnds(job, pr, wait));
+  const why = wait && (changedRest(job.run, pr.record) ?? (await whyWaitEnds(job, pr, wait)));
   if (!why) return [];
   const next = md`Read the plan comment.`;
   return [{ state: "unmet", reason: md`What was asked for no longer stands, because ${why}.`, next }];

@@ -1,7 +1,7 @@
 import { judgeApproval } from "../../core/approval/judge.ts";
 import type { Blocker, Verdict } from "../../core/gates/gate.ts";
 import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
-import { appliedRoots, barToAutomerge, isForAutomerge } from "../../core/record/automerge.ts";
+import { appliedRoots, barToAutomerge, isForAutomerge, pastForMerge } from "../../core/record/automerge.ts";
 import type { PullRecord } from "../../core/record/record.ts";
 import { md } from "../../core/text/text.ts";
 import type { Job } from "../job.ts";
@@ -31,7 +31,8 @@ export async function reviewAutomerge(job: Job, pr: PullContext, facts: PullFact
     return { ...idle, verdicts: [{ state: "warning", note: md`${"automerge"} leaves it alone, because ${bar}` }] };
 
   const roots = appliedRoots(record);
-  const approvals = roots.map((entry) => judgeApproval(entry, record, facts.approval));
+  const past = pastForMerge(facts.approval.past, record);
+  const approvals = roots.map((entry) => judgeApproval(entry, record, { ...facts.approval, past }));
   // Steps, like policies, have judged the plan that was applied. A verification's plan runs none.
   const config = { ...rules.config, steps: [] };
   const blockers = blockersOf(judgeGates({ ...(await gateFacts(job, pr, facts, roots)), approvals, config }));
