@@ -69,6 +69,18 @@ export async function lastStatus(
   return message?.op === "status" ? message.status : undefined;
 }
 
+/** Has the commit's last status sent again, since an older one may have reached GitHub after it. */
+export async function repeatStatus(tx: Db, message: Message & { op: "status" }): Promise<void> {
+  const { repo_id } = await columnsOf(tx, message.ref);
+  const last = inSlot(tx, { repo_id }, slotOf(message)).select("seq").limit(1);
+  await tx
+    .updateTable("messages")
+    .set({ state: "waiting" })
+    .where("seq", "=", last)
+    .where("state", "=", "sent")
+    .execute();
+}
+
 export async function hasUnsentStatuses(db: Db, ref: PullRef): Promise<boolean> {
   const key = await columnsOf(db, ref);
   const unsent = db.selectFrom("messages").select("seq").where("state", "in", ["waiting", "sending"]);

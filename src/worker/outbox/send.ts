@@ -1,4 +1,5 @@
 import type { Forge } from "../../ports/forge.ts";
+import { repeatStatus } from "../../adapters/store/outbox.ts";
 import { latestReceipt } from "../../adapters/store/receipts.ts";
 import type { Db } from "../../adapters/store/schema.ts";
 import { type Sending, type SendResult, settleMessage } from "../../adapters/store/sending.ts";
@@ -23,8 +24,10 @@ export async function deliver({ store, forge, log }: Services, sending: Sending)
     log.warn(`${write} ${result.state === "dropped" ? "is given up" : "will be tried again"}: ${messageOf(error)}`);
   }
   const isFirst = await store.write((tx) => settleMessage(tx, sending, result));
-  if (!isFirst && message && result.state === "sent" && result.receipt)
-    await withdrawTwin(forge, store.db, message, result.receipt);
+  if (isFirst || !message || result.state !== "sent") return;
+  const late = message;
+  if (late.op === "status") await store.write((tx) => repeatStatus(tx, late));
+  else if (result.receipt) await withdrawTwin(forge, store.db, late, result.receipt);
 }
 
 /** Sending it twice does what sending it once does. */
