@@ -20,8 +20,8 @@ import { pickNext } from "../../src/worker/queue/fairness.ts";
  * The real intake, store, queue order, recipes and outbox, without their loops and timers. Only an urgent run starts
  * beside another, so that a seed always plays the same way. One machine serves at a time, each with a `newRunner` of its own.
  */
-export async function openServer(dataDir, { newRunner, ...outside }) {
-  const store = await openStore({ dataDir });
+export async function openServer(dataDir, { newRunner, ...outside }, firstName = "first") {
+  const store = outside.store ?? (await openStore({ dataDir }));
   const keys = await loadKeys(store, dataDir, "a key for tests of recipes");
   const machines = new Map();
   let services, worker, beat, lookForStates;
@@ -41,14 +41,14 @@ export async function openServer(dataDir, { newRunner, ...outside }) {
       secrets: [],
       serverDir: { id: name, dir: dataDir },
     };
-    worker = { id: `worker-${++starts}`, serverDir: name };
+    worker = { id: `${firstName}-${++starts}`, serverDir: name };
     beat = heartbeat(store, worker);
     for (let count = 0; count <= (starts > 1 ? maxMissedBeats : 0); count++) await beat();
     await tellOfLostServers(services);
     lookForStates = watchKeptStates(services);
     await lookForStates();
   }
-  await moveTo("first");
+  await moveTo(firstName);
   const inHand = new Map();
   const lastServed = new Map();
   let news = Promise.withResolvers();
@@ -94,6 +94,8 @@ export async function openServer(dataDir, { newRunner, ...outside }) {
   return {
     store,
     moveTo,
+    /** Another live server on the same store, which works only when it is told to. */
+    replica: (name) => openServer(dataDir, { newRunner, ...outside, store }, name),
     beat: () => beat().then(() => tellOfLostServers(services)),
     lookForStates: () => lookForStates(),
     lookAtWaitingPulls: () => lookAtWaitingPulls(services),

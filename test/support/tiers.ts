@@ -8,7 +8,7 @@ const fastStories = "test/e2e/{story,secrets,bad-input,prow}.test.ts";
 /** What `npm run test:slow` runs, but for those. */
 const slow = [
   "test/e2e/**",
-  "test/recipes/model/{repair,follow-ups}.test.ts",
+  "test/recipes/model/{follow-ups,repair,waiting}.test.ts",
   // Rehearsals.
   "test/cli/demo.test.ts",
   "test/docs/getting-started.test.ts",

@@ -10,7 +10,7 @@ export async function openActor(repo, name, dependency) {
   const files = () => ({ [path]: `# note ${truth.note}\n${value(name, truth.input)}` });
   const terms = () => JSON.stringify(truth);
   const pr = await repo.open({ by: "bob", files: files() });
-  let versions = 1;
+  let [versions, isHeld] = [1, false];
   /** Alice's approvals that still stand, each with what was on the PR when she gave it. */
   let approvals = [];
 
@@ -52,9 +52,13 @@ export async function openActor(repo, name, dependency) {
       ),
     remove: () =>
       takeBack(({ commentId, reviewId }) => (commentId ? pr.deleteComment("alice", commentId) : pr.dismiss(reviewId))),
-    link: () => (
-      (truth.isLinked = !truth.isLinked), pr.edit({ body: truth.isLinked ? `Depends-On: ${dependency}` : "" })
-    ),
+    link() {
+      // The links can come back to what they were, and the approval does not.
+      [truth.isLinked, approvals] = [!truth.isLinked, []];
+      return pr.edit({ body: truth.isLinked ? `Depends-On: ${dependency}` : "" });
+    },
+    hold: () => ((isHeld = true), pr.comment("bob", "/hold")),
+    unhold: () => ((isHeld = false), pr.comment("bob", "/unhold")),
     cancel: () => pr.comment("bob", "/cancel"),
     unlock: () => pr.comment("bob", "/unlock"),
     apply: () => pr.comment("bob", "/apply"),
@@ -74,8 +78,9 @@ export async function openActor(repo, name, dependency) {
       const index = asks.findIndex((ask) => ask.diff === diff());
       return index >= 0 && asks.splice(index, 1).length > 0;
     },
-    /** Whether Alice approved this PR as it stands, having been shown each of these inputs. */
+    /** Whether Alice approved this PR as it stands, having been shown each of these inputs, and nobody holds it. */
     isApprovedFor: (inputs) =>
+      !isHeld &&
       approvals.some(
         (approval) =>
           approval.terms === terms() &&

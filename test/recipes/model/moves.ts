@@ -36,7 +36,7 @@ const round = fc.constantFrom(0, 0, 1).chain((pull) => {
   );
 });
 
-const whileWaiting = [...anything, "whenReady", "verify", "check", "restart", "week"];
+const whileWaiting = [...anything, "whenReady", "verify", "check", "restart", "week", "hold", "hold", "unhold"];
 
 /** The apply is asked for first, and whatever comes last starts it. Any move may, so none comes before leadline is done. */
 const waitingRound = fc.constantFrom(0, 0, 1).chain((pull) => {

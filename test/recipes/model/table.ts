@@ -160,6 +160,8 @@ export async function setUpTable({ automerge = false } = {}) {
     if (merged.has(actor)) return true;
     log.push(`${name}: plan, approve, apply, merge`);
     const isGreen = async () => (await pr.statuses())["leadline/apply"]?.state === "success";
+    if (automerge) await watchForApplies(steps.unhold);
+    if (merged.has(actor)) return true;
     await watchForApplies(steps.plan);
     if (!(await isGreen())) {
       await steps.approve();
