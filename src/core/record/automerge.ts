@@ -1,4 +1,3 @@
-import type { OtherDiff, Past } from "../approval/validity.ts";
 import type { RepoConfig } from "../config/repo-config.ts";
 import { md, series, type Text } from "../text/text.ts";
 import type { PullRecord, RootRecord } from "./record.ts";
@@ -23,13 +22,4 @@ export function barToAutomerge({ roots, head }: PullRecord): Text | undefined {
   if (warned) return md`${warned.root.name} was applied with warnings`;
   if (roots.some(({ applied }) => applied?.head === head)) return undefined;
   return md`this is not the commit that was verified. ${"/verify"} makes it so`;
-}
-
-/** A push to a root that applied nothing lapses no approval of an apply. But a merge takes those files too. */
-export function pastForMerge(past: Past, record: PullRecord): Past {
-  const applied = new Set(appliedRoots(record).map(({ root }) => root.name));
-  const widened = <Diff extends OtherDiff>(diff: Diff): Diff =>
-    diff.roots?.every((name) => applied.has(name)) ? diff : { ...diff, roots: undefined };
-  const reviewed = new Map([...past.reviewed].map(([commit, diff]) => [commit, widened(diff)]));
-  return { ...past, diffs: past.diffs.map(widened), reviewed };
 }

@@ -1,7 +1,8 @@
 import { judgeApproval } from "../../core/approval/judge.ts";
+import { pastForMerge } from "../../core/approval/merging.ts";
 import type { Blocker, Verdict } from "../../core/gates/gate.ts";
 import { blockersOf, judgeGates } from "../../core/gates/gates.ts";
-import { appliedRoots, barToAutomerge, isForAutomerge, pastForMerge } from "../../core/record/automerge.ts";
+import { appliedRoots, barToAutomerge, isForAutomerge } from "../../core/record/automerge.ts";
 import type { PullRecord } from "../../core/record/record.ts";
 import { md } from "../../core/text/text.ts";
 import type { Job } from "../job.ts";
