@@ -35,6 +35,8 @@ export type CheckedClouds = readonly { id: string; verifier: CloudChecks }[];
 export type ChangeProgress = {
   isPending(address: string): boolean;
   isUnfinished(address: string): boolean;
+  /** The cloud refused to create it, since its name is in use. */
+  wasTaken(address: string): boolean;
   /** The id that tofu reported for what it created there. */
   createdId(address: string): string | undefined;
 };

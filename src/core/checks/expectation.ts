@@ -3,6 +3,7 @@ import type { ApplyOutcome } from "../model/outcome.ts";
 import { type Change, counts, type Plan, writes } from "../plan/plan.ts";
 import { type ChangeProgress, type CheckedClouds, type CommonExpectation, commonSchema } from "./check.ts";
 import { mergeMoved, type Moved } from "./moved.ts";
+import { wasTaken } from "./stray.ts";
 import type { Verification } from "./verification.ts";
 
 /** What should be true after an apply. It survives JSON, and holds secrets in clear: store it encrypted. */
@@ -29,6 +30,7 @@ export function expectationOf(
   const progress: ChangeProgress = {
     isPending: (address) => left.has(address),
     isUnfinished: (address) => broken.has(address),
+    wasTaken: (address) => wasTaken(address, apply),
     createdId: (address) => ids.get(address),
   };
   const planned = counts({ changes: run });
@@ -60,6 +62,7 @@ export function standingExpectation(clouds: CheckedClouds, plan: Plan): Expectat
   const progress = {
     isPending: (address: string) => changed.has(address),
     isUnfinished: () => false,
+    wasTaken: () => false,
     createdId: () => undefined,
   };
   return {

@@ -1,6 +1,7 @@
 import { type CloudChecks, type CommonFacts, runChecks } from "../../../core/checks/check.ts";
 import { differingPaths } from "../../../core/checks/drift.ts";
 import type { MaskedText } from "../../../core/checks/masked-text.ts";
+import { withoutGivenUp } from "../../../core/checks/stray.ts";
 import type { CheckResult } from "../../../core/checks/verification.ts";
 import { hasWrites } from "../../../core/checks/writes.ts";
 import type { Change } from "../../../core/plan/plan.ts";
@@ -64,7 +65,8 @@ export const awsChecks: CloudChecks<AwsExpectation, AwsSeen> = {
   staleMs: (change) => (givesAccess(change) ? accessSettleMs : 0),
   explainDrift,
   merge: mergeAws,
-  judge(expectation, observed, common) {
+  judge(expected, observed, common) {
+    const expectation = { ...expected, groups: withoutGivenUp(expected.groups, common.drift, "node_group_name") };
     const facts = factsOf({ ...common, expectation, observed });
     const isUnread = observed.isUnbound && needsReading(expectation);
     return {

@@ -1,4 +1,5 @@
 import { type CloudChecks, type CommonFacts, runChecks } from "../../../core/checks/check.ts";
+import { withoutGivenUp } from "../../../core/checks/stray.ts";
 import { hasWrites } from "../../../core/checks/writes.ts";
 import { iamType } from "../plan/access/holders.ts";
 import { clusterKey, type ClusterRef } from "../plan/cluster.ts";
@@ -46,7 +47,8 @@ export const googleChecks: CloudChecks<GoogleExpectation, GoogleSeen> = {
   }),
   staleMs: (change) => (iamType(change) ? accessSettleMs : 0),
   merge: mergeGoogle,
-  judge(expectation, observed, common) {
+  judge(expected, observed, common) {
+    const expectation = { ...expected, pools: withoutGivenUp(expected.pools, common.drift, "name") };
     const facts = factsOf({ ...common, expectation, observed });
     const isIdle = clustersOf(expectation).length + expectation.policies.length === 0 && !hasWrites(expectation.reach);
     return {

@@ -94,6 +94,7 @@ function expectedOf(group: NodeGroup, progress: ChangeProgress): Omit<ExpectedGr
     namePrefix: group.namePrefix ?? "terraform-",
     action: action === "create" || action === "update" || action === "replace" ? action : "keep",
     isUnfinished: progress.isUnfinished(address),
+    ...(action === "create" && progress.wasTaken(address) && { wasTaken: true }),
     settings: plannedSettings(group),
     sensitive: attributes.filter(([, path]) => hasMark(change.afterSensitive, ...path)).map(([setting]) => setting),
     desiredNodes: isSized ? after?.desiredNodes : undefined,

@@ -1,3 +1,4 @@
+import { withOwnAttempts } from "../../../../core/checks/stray.ts";
 import { mergeWrites } from "../../../../core/checks/writes.ts";
 import { isSameCluster, isSameGroup, isSameMatter } from "../identity.ts";
 import type { AwsExpectation } from "./schema.ts";
@@ -17,7 +18,7 @@ export function mergeAws(earlier: AwsExpectation, later: AwsExpectation): AwsExp
   const overruled = isOverruled ? access.map(({ address }) => ({ address, why: "unknown-values" as const })) : [];
   return {
     known: later.known,
-    groups: [...later.groups, ...groups],
+    groups: [...withOwnAttempts(later.groups, earlier.groups, isSameGroup), ...groups],
     retired: [...later.retired, ...earlier.retired],
     clusters: [...later.clusters, ...clusters],
     unlocated: [...new Set([...later.unlocated, ...earlier.unlocated.filter((address) => !addresses.has(address))])],

@@ -42,6 +42,8 @@ const group = z.object({
   action: z.enum(["create", "update", "replace", "keep"]),
   /** The apply broke before this change was through, so whatever exists is checked, but not against the plan. */
   isUnfinished: z.boolean(),
+  /** Its name was in use before this PR's applies. */
+  wasTaken: z.boolean().optional(),
   settings,
   /** Settings whose live value must not be shown either. */
   sensitive: z.array(settings.keyof()),

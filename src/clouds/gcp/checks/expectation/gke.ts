@@ -67,6 +67,7 @@ function expectedPool(
     action: action === "create" || action === "update" || action === "replace" ? action : "keep",
     isInline: pool.isInline,
     isUnfinished: progress.isUnfinished(pool.address),
+    ...(action === "create" && !pool.isInline && progress.wasTaken(pool.address) && { wasTaken: true }),
     config: plannedConfig(pool, isClusterRezoned),
     isMinimumRaised: action === "update" && (after?.limits.min ?? 0) > (before?.limits.min ?? 0),
   };

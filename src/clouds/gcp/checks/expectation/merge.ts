@@ -1,3 +1,4 @@
+import { withOwnAttempts } from "../../../../core/checks/stray.ts";
 import { mergeWrites } from "../../../../core/checks/writes.ts";
 import { grantKey } from "../../plan/access/grant.ts";
 import { targetKey } from "../../plan/access/target.ts";
@@ -14,7 +15,10 @@ export function mergeGoogle(earlier: GoogleExpectation, later: GoogleExpectation
     pools.has(identity(pool)) || (pool.name === undefined && addresses.has(pool.address));
   return {
     knownPools: later.knownPools,
-    pools: [...later.pools, ...earlier.pools.filter((pool) => !isSuperseded(pool))],
+    pools: [
+      ...withOwnAttempts(later.pools, earlier.pools, (a, b) => identity(a) === identity(b)),
+      ...earlier.pools.filter((pool) => !isSuperseded(pool)),
+    ],
     retired: [...later.retired, ...earlier.retired],
     clusters: [...later.clusters, ...earlier.clusters.filter(({ cluster }) => !clusters.has(clusterKey(cluster)))],
     unlocated: union(

@@ -39,6 +39,8 @@ const pool = z.object({
   isInline: z.boolean(),
   /** The apply broke before this change was through, so whatever exists is checked, but not against the plan. */
   isUnfinished: z.boolean(),
+  /** Its name was in use before this PR's applies. */
+  wasTaken: z.boolean().optional(),
   /** What the plan left unknown or to GKE is absent. */
   config: settings.partial().extend({
     /** Nodes per zone, where this plan set the size of a pool without autoscaling. */
