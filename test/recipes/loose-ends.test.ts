@@ -79,6 +79,20 @@ test("it can undo it by a revert, and then closes in silence", async () => {
   await approveAndApply(pr);
   await pr.close();
   expect([inputs(), (await look(pr)).notices.length]).toEqual([{}, 1]);
+  const status = await answer(pr, "notice", "/leadline status");
+  expect(status).toContain("### Root locks\nNone.");
+  expect(status).not.toContain("Not done yet");
+});
+
+test("a revert whose plan failed has undone nothing", async () => {
+  const { repo, pr } = await closedWithWork("unreverted");
+  await pr.reopen();
+  await world.settled();
+  await repo.push({ "net/broken.tf": "locals { x = var.missing }" });
+  await pr.push(repo.root());
+  await world.settled();
+  await pr.close();
+  expect(await answer(pr, "notice", "/leadline status")).toContain("applied there and is not merged");
 });
 
 test("another PR can undo it", async () => {

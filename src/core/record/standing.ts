@@ -46,6 +46,12 @@ export function isDone(record: PullRecord): boolean {
   return record.problems.length === 0 && record.roots.every((entry) => isGreen(standingOf(entry, record.head)));
 }
 
+/** Whether the cloud has work of the PR's. Where it changes nothing any more, what it applied last is the base branch. */
+export function hasOwnWork({ applied, paths, lastPlanTry, plan }: RootRecord, record: PullRecord): boolean {
+  const isSettled = lastPlanTry?.head === record.head && !lastPlanTry.hasFailed && plan?.hasChanges === false;
+  return applied !== undefined && !(record.isManaged && paths.length === 0 && isSettled);
+}
+
 /** Whether `leadline/apply` is earned. */
 export function isMergeable(record: PullRecord): boolean {
   return isDone(record) && !record.isWaiting;

@@ -1,5 +1,5 @@
 import type { PullRecord, RootRecord } from "../record/record.ts";
-import { isGreen, standingOf } from "../record/standing.ts";
+import { hasOwnWork, isGreen, standingOf } from "../record/standing.ts";
 import { paragraphs } from "../text/blocks.ts";
 import { digestOf } from "../text/digest.ts";
 import { empty, md, series, type Text } from "../text/text.ts";
@@ -27,14 +27,11 @@ export function mergedNotices({ head, baseBranch, isManaged }: PullRecord, roots
 }
 
 /** For a PR that closed with work in the cloud. It is said again only if the PR has applied more since. */
-export function closedNotices({ head, baseBranch }: PullRecord, roots: readonly RootRecord[]): Notice[] {
-  // Where the PR changes nothing any more, what it applied last is the base branch.
-  const isUndone = (entry: RootRecord): boolean =>
-    entry.paths.length === 0 && entry.lastPlanTry?.head === head && entry.plan?.hasChanges === false;
-  const left = roots.filter((entry) => entry.applied && !isUndone(entry));
+export function closedNotices(record: PullRecord, roots: readonly RootRecord[]): Notice[] {
+  const left = roots.filter((entry) => hasOwnWork(entry, record));
   if (left.length === 0) return [];
   const text = paragraphs([
-    md`⚠️ **This PR was closed unmerged, and what it applied to ${rootNames(left)} is still in the cloud.** ${baseBranch} does not have it, so the next apply there would undo it.`,
+    md`⚠️ **This PR was closed unmerged, and what it applied to ${rootNames(left)} is still in the cloud.** ${record.baseBranch} does not have it, so the next apply there would undo it.`,
     md`To keep it, reopen this PR, and merge it once it is green again. To undo it, reopen this PR, push a revert, and have that approved and applied. If it cannot be reopened, ${planCommand(left)} on another PR plans the undoing.`,
   ]);
   return [{ key: `closed-${digestOf(left.map(({ applied }) => applied?.planId).join())}`, text }];

@@ -36,7 +36,8 @@ export function overview({ ref, record, applies, locks, drift, schedule }: Facts
     .flatMap((run) => run.roots.filter(({ verification }) => verification?.apply).map((root) => applyLine(run, root)));
   const earlier = applies.length > maxApplies ? md`Earlier applies are left out.` : empty;
   const undone = record?.roots.filter((entry) => !isGreen(standingOf(entry, record.head))) ?? [];
-  const left = undone.length > 0 ? md`Not done yet: ${names(undone.map(({ root }) => root.name))}.` : empty;
+  const isDue = undone.length > 0 && record?.state !== "closed";
+  const left = isDue ? md`Not done yet: ${names(undone.map(({ root }) => root.name))}.` : empty;
   const issues = drift
     .toSorted((a, b) => a.number - b.number)
     .map(({ number, title }) => md`#${number}: ${clip(title, 2 * maxNameLength)}`);

@@ -7,6 +7,7 @@ import type { RootLock } from "../../core/model/lock.ts";
 import { isSamePull, type Pull, type PullRef, pullKey } from "../../core/model/pull.ts";
 import type { PullRecord } from "../../core/record/record.ts";
 import { syncRun } from "../../core/record/run.ts";
+import { hasOwnWork } from "../../core/record/standing.ts";
 import type { Job } from "../job.ts";
 
 /** Ends the locks at these places whose PR was merged or closed without our hearing of it. */
@@ -27,7 +28,9 @@ export function lockEnds(
   record: PullRecord | undefined,
   state: Pull["state"],
 ): LockChange[] {
-  const applied = new Set(record?.roots.flatMap(({ applied, plan }) => (applied ? [plan?.stateLocation] : [])));
+  const applied = new Set(
+    record?.roots.filter((entry) => hasOwnWork(entry, record)).map(({ plan }) => plan?.stateLocation),
+  );
   const hasLanded = record?.repair !== undefined || (state === "merged" && record?.isManaged !== false);
   return locks
     .filter((lock) => lock.state === "held" || (hasLanded && lock.state === "abandoned"))
