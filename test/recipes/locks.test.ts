@@ -135,5 +135,7 @@ test("a PR that changes nothing says so under a lock, and is green when that end
   expect((await look(rival)).plan).toMatch(/1 to change, 1 to destroy\n\n🔒/);
 
   await first.merge();
-  expect((await look(idle)).applyStatus).toBe("success: Nothing to apply");
+  const freed = await look(idle);
+  expect(freed).toMatchObject({ kinds: ["plan"], applyStatus: "success: Nothing to apply" });
+  expect(freed.plan).not.toMatch(/no longer|held by/);
 });

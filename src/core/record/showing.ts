@@ -62,6 +62,8 @@ function isNews(entry: RootRecord, report: RootReport, before: RootReport | unde
     return JSON.stringify(report) !== JSON.stringify(before);
   const isNewlyStranded = strandedIn(report)?.some((digest) => !shown.at(-1)?.stranded?.includes(digest)) ?? false;
   if (plan?.hasChanges && !plan.lockedBy) return !onShow(entry) || isNewlyStranded;
+  // "No changes" has another id under a root lock.
+  if (!report.summary.hasChanges && !before.summary.hasChanges && report.notes.length === 0) return false;
   return report.planId !== before.planId && !(applied && !plan?.hasChanges);
 }
 

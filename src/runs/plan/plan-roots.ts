@@ -179,7 +179,9 @@ export async function planRoot(
   });
   const unchanged = await asUnchanged(job, pr, planned, made);
   if (unchanged) return { ...unchanged, report: { ...unchanged.report, steps: steps.reports } };
-  const [last, next] = [entry.plan?.fingerprint, planned.plan?.fingerprint];
+  // No comment showed the changes of a plan that only undid another PR's work.
+  const last = entry.plan?.changesNothing ? undefined : entry.plan?.fingerprint;
+  const next = planned.plan?.fingerprint;
   const mask = maskerFor(made.plan);
   const notes = [
     ...replacingNotes(entry),

@@ -9,6 +9,7 @@ const reportOf = ({ root, plan }, summary = {}) => ({
   state: "planned",
   planId: plan.fingerprint.id,
   summary,
+  notes: [],
 });
 const failure = { name: "net", state: "failed", error: md`Bad HCL.` };
 
