@@ -45,6 +45,25 @@ test("one approval covers the fix of a tainted resource and a tweak, and each ap
 const tweak = net({ a: "two", b: "one" });
 const dropWebhook = ({ name }) => world.github.interceptWebhooks(`acme/${name} `, async () => undefined, { times: 1 });
 
+test("the plan comment says until when fixes are covered, if they are", async () => {
+  const { pr } = await lent();
+  const says = /Approved by `alice`.*\. The author's small fixes are covered until 2030-01-02 00:0\d UTC/;
+  expect((await look(pr)).plan).toMatch(says);
+  await pr.push(tweak);
+  expect((await look(pr)).plan).toMatch(says);
+
+  await pr.comment("alice", "/approve");
+  world.wait(24 * 3_600_000);
+  expect(await answer(pr, "plan", "/plan")).toContain("Approved by `alice`\n");
+
+  const two = await lent({
+    ".github/leadline.yml": "approval: { follow_ups: true, count: 2 }",
+    OWNERS: "approvers: [alice, carol]\nreviewers: [bob]",
+  });
+  await two.pr.comment("carol", "/approve");
+  expect((await look(two.pr)).plan).toContain("Approved by `alice` and `carol`\n");
+});
+
 test.each([
   { why: "`terraform_data.c` would be created", act: ({ pr }) => pr.push(net({ a: "one", b: "one", c: "one" })) },
   {

@@ -78,6 +78,17 @@ export function judgeFollowUp(
   };
 }
 
+/** When the last of these approvals stops covering fixes to the root's plan. Undefined if none covers any. */
+export function followUpsEnd(
+  approvals: readonly Approval[],
+  entry: RootRecord,
+  record: PullRecord,
+  facts: ApprovalFacts,
+): number | undefined {
+  const last = approvals.findLast((approval) => "planIds" in (judgeFollowUp(approval, entry, record, facts) ?? {}));
+  return last && last.moment.at + lifeMs;
+}
+
 function beyond(objections: readonly Text[]): Flaw {
   const rest =
     objections.length > 2

@@ -6,7 +6,7 @@ import { noAccess } from "../owners/access.ts";
 import { type Coverage, coverage } from "../owners/coverage.ts";
 import { approversOf, approversOfRoot, distinct, type Ownership } from "../owners/ownership.ts";
 import { md, type Text } from "../text/text.ts";
-import { type FollowUp, judgeFollowUp } from "./follow-ups.ts";
+import { type FollowUp, followUpsEnd, judgeFollowUp } from "./follow-ups.ts";
 import type { ReviewerState } from "./reviewer-states.ts";
 import { isAfter } from "./timeline.ts";
 import { type Flaw, flawOf, isPinnedTo, type Past, termsFlaw } from "./validity.ts";
@@ -43,6 +43,8 @@ export type RootApproval = {
   rejections: Rejection[];
   /** Set if some of `approvers` count only by their `/approve follow-ups`. */
   followUp?: FollowUp & { lenders: string[] };
+  /** Set if approvals with `follow-ups` cover the root by themselves: when the first of them ends. */
+  followUpsUntil?: number | undefined;
   /** The owners who have asked for changes. */
   objectors: string[];
 };
@@ -52,6 +54,7 @@ export function judgeApproval(entry: RootRecord, record: PullRecord, ofPull: App
   const owners = ownersOf(entry, record, facts);
   const approvers: string[] = [];
   const lent = new Map<string, FollowUp>();
+  const ends = new Map<string, number>();
   const rejections: Rejection[] = [];
   for (const { login, approvals } of facts.reviewers.filter((stance) => owners.has(stance.login))) {
     const isForOthers = (planIds: string[]): boolean =>
@@ -63,17 +66,21 @@ export function judgeApproval(entry: RootRecord, record: PullRecord, ofPull: App
       return barred ?? (flaw && (judgeFollowUp(approval, entry, record, facts) ?? flaw));
     });
     const followUp = results.findLast((result) => result !== undefined && "planIds" in result);
+    const end = barred ? undefined : followUpsEnd(meant, entry, record, facts);
+    if (end !== undefined) ends.set(login, end);
     const [flaw, latest] = [results.at(-1), meant.at(-1)];
     if (results.includes(undefined)) approvers.push(login);
     else if (followUp) lent.set(login, followUp);
     else if (flaw && "reason" in flaw && latest) rejections.push({ ...flaw, login, key: latest.key });
   }
+  const coversFixes = ends.size > 0 && cover([...ends.keys()], entry, record, facts).isCovered;
+  const followUpsUntil = coversFixes ? Math.min(...ends.values()) : undefined;
   const asShown = cover(approvers, entry, record, facts);
-  if (asShown.isCovered || lent.size === 0) return { ...asShown, rejections };
+  if (asShown.isCovered || lent.size === 0) return { ...asShown, rejections, followUpsUntil };
   const [lenders, all] = [[...lent.keys()], [...lent.values()]];
   const planIds = [...new Set(all.flatMap((one) => one.planIds))];
   const followUp = { lenders, planIds, differences: distinct(all.flatMap(({ differences }) => differences)) };
-  return { ...cover([...approvers, ...lenders], entry, record, facts), rejections, followUp };
+  return { ...cover([...approvers, ...lenders], entry, record, facts), rejections, followUp, followUpsUntil };
 }
 
 /** A waiver is held to an approval's rules, but is for one head and needs no plan. */

@@ -3,7 +3,7 @@ import type { Suggestion } from "../owners/coverage.ts";
 import { distinct } from "../owners/ownership.ts";
 import { shortId } from "../record/record.ts";
 import { bullets, lines } from "../text/blocks.ts";
-import { empty, join, md, series, type Text } from "../text/text.ts";
+import { empty, join, md, own, series, type Text } from "../text/text.ts";
 import type { Blocker, GateFacts, Verdict } from "./gate.ts";
 
 /** Roots that stand the same are told of together. */
@@ -51,9 +51,16 @@ function plansText(ids: readonly string[]): Text {
   return md`${ids.length > 1 ? md`plans` : md`plan`} ${series(ids.map(shortId), { max: 5 })}`;
 }
 
-function verdictOf({ isCovered, approvers, coverage, rejections, followUp }: RootApproval, scope: Text): Verdict {
+function fixesText(untilMs: number): Text {
+  const time = new Date(untilMs).toISOString().slice(0, 16).replace("T", " ");
+  return md`. The author's small fixes are covered until ${own(time)} UTC`;
+}
+
+function verdictOf(root: RootApproval, scope: Text): Verdict {
+  const { isCovered, approvers, coverage, rejections, followUp, followUpsUntil } = root;
+  const fixes = followUpsUntil === undefined ? empty : fixesText(followUpsUntil);
   const lent = followUp ? md`, as a follow-up to ${plansText(followUp.planIds)}` : empty;
-  if (isCovered) return { state: "met", note: md`Approved by ${series(approvers, { max: 8 })}${scope}${lent}` };
+  if (isCovered) return { state: "met", note: md`Approved by ${series(approvers, { max: 8 })}${scope}${lent}${fixes}` };
   const rejected = join(rejections.slice(0, 3).map(rejectionText), " ");
   if (coverage.problems.length > 0 || coverage.suggestions.length === 0) {
     const reason = join([md`Approval${scope} is blocked.`, ...coverage.problems.slice(0, 3)], " ");
