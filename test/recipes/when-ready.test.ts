@@ -283,3 +283,8 @@ test("each root can wait by itself, and one command waits for all of its roots",
   expect(await applies(pr)).toHaveLength(3);
   expect((await look(pr)).applyStatus).toBe("success: Applied and verified");
 });
+
+test.each(["when-ready", "drain"])("an option without its dashes is pointed out: %s", async (word) => {
+  const pr = await (await infra(`dashless-${word}`)).planned();
+  expect(await answer(pr, "refusal", `/apply ${word}`)).toContain(`If you meant the option, write \`--${word}\`.`);
+});

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { empty, md, type Text } from "../text/text.ts";
 import { strings } from "../text/schema.ts";
 import { personSchema } from "./pull.ts";
 
@@ -29,3 +30,9 @@ export type Command = z.infer<typeof commandSchema>;
 /** `at` is by the forge's clock. */
 export const askSchema = z.object({ by: personSchema, commentId: z.number(), at: z.number() });
 export type Ask = z.infer<typeof askSchema>;
+
+/** For a word that names no root or pool, and would be an option with its dashes. */
+export function optionHint(word: string): Text {
+  const isOption = ["drain", "when-ready", "replace", "reset", "state"].includes(word.toLowerCase());
+  return isOption ? md`If you meant the option, write ${`--${word}`}.` : empty;
+}

@@ -1,7 +1,7 @@
-import type { RootSelector } from "../model/command.ts";
+import { optionHint, type RootSelector } from "../model/command.ts";
 import type { Root } from "../model/root.ts";
 import { nearest } from "../text/nearest.ts";
-import { md, series } from "../text/text.ts";
+import { join, md, series } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import { compile } from "../paths/globs.ts";
 import { inRepo } from "../paths/paths.ts";
@@ -49,5 +49,5 @@ function noSuchRoot(typed: string, couldBeName: boolean, roots: readonly Root[])
   let next = md`A root is a directory with a ${"backend"} block, or one listed in ${".github/leadline.yml"}.`;
   if (names.length > 0) next = md`The roots are ${series(names, { max: 10 })}.`;
   if (guess) next = md`Did you mean ${guess}?`;
-  return new UserError(md`There is no root ${typed}.`, { next });
+  return new UserError(md`There is no root ${typed}.`, { next: join([next, optionHint(typed)], " ") });
 }

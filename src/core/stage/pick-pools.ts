@@ -1,8 +1,9 @@
+import { optionHint } from "../model/command.ts";
 import { maskerFor } from "../plan/mask.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { PoolChange } from "../plan/pools.ts";
 import { nearest } from "../text/nearest.ts";
-import { md, series } from "../text/text.ts";
+import { join, md, series } from "../text/text.ts";
 import { UserError } from "../text/user-error.ts";
 import type { StagedClouds } from "./stage.ts";
 
@@ -26,7 +27,7 @@ function poolsNamed(name: string, pools: PoolChange[], plan: Plan): PoolChange[]
     const guess = nearest(name, pools.flatMap(({ names }) => names).map(mask));
     const changing = series([...new Set(pools.map(({ label }) => mask(label)))], { max: 10 });
     const next = guess ? md`Did you mean ${guess}?` : md`It changes ${changing}.`;
-    throw new UserError(md`This plan changes no pool named ${name}.`, { next });
+    throw new UserError(md`This plan changes no pool named ${name}.`, { next: join([next, optionHint(name)], " ") });
   }
   if (new Set(found.map(({ clusterKey }) => clusterKey)).size > 1) {
     const isUnique = (longer: string): boolean => found.filter((pool) => pool.names.includes(longer)).length === 1;
