@@ -33,10 +33,12 @@ export function code(value: string): Text {
 export function prose(value: string): Text {
   const line = visible(value.replace(/\s+/g, " ").trim());
   // A word that is more than letters and harmless punctuation could be a mention, link or markup.
-  const words = line.split(" ").map((word, index) => {
+  const words = line.split(" ").map((whole, index) => {
+    // APIs put ", REASON" after a message's own full stop.
+    const word = whole.replace(/\.,$|^[.,:;?]$/, "");
     const isPlain = /^["'(]?[\p{L}\p{N}]+(?:['-]\p{L}+)*["')]?[.,:;?]?$/u.test(word) && !/^[0-9a-f]{7,}/.test(word);
-    const couldStartList = index === 0 && /^\d+[.)]/.test(word);
-    return word === "" || (isPlain && !couldStartList) ? word : code(word).markdown;
+    const couldStartList = index === 0 && /^\d+[.)]/.test(whole);
+    return (word === "" || (isPlain && !couldStartList) ? word : code(word).markdown) + whole.slice(word.length);
   });
   return { markdown: words.join(" "), plain: line };
 }

@@ -9,7 +9,22 @@ import { nearest } from "../../../src/core/text/nearest.ts";
 import { md, prose, series } from "../../../src/core/text/text.ts";
 
 const pieces = ["`", "```", "\n", "\r", "|", "\\", " ", "@alice", "#1", "/approve", "<!-- leadline:plan -->", "<b>"];
-const more = ["*", "_", "[a](b)", "www.example.com", "\u202e", "\u001b", "1.", "a", "é", "- ", "&amp;", "GH-1"];
+const more = [
+  "*",
+  "_",
+  "[a](b)",
+  "www.example.com",
+  "\u202e",
+  "\u001b",
+  "1.",
+  "a",
+  "é",
+  "- ",
+  "&amp;",
+  "GH-1",
+  ".,",
+  "www",
+];
 const hostile = fc.array(fc.constantFrom(...pieces, ...more)).map((parts) => parts.join(""));
 
 const parse = (text) => fromMarkdown(text.markdown, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
@@ -31,6 +46,14 @@ test("whatever goes into md stays inline code", () => {
 
 test("prose is only words and code", () => {
   fc.assert(fc.property(hostile, (value) => expectInert(prose(value), ["paragraph", "text", "inlineCode"])));
+});
+
+test.each([
+  { said: "Invalid name., badRequest", want: "Invalid name., badRequest" },
+  { said: "Invalid a_b., badRequest", want: "Invalid `a_b`., badRequest" },
+  { said: "RequestID: , api error", want: "RequestID: , api error" },
+])("prose keeps mere punctuation out of code: $said", ({ said, want }) => {
+  expect(prose(said).markdown).toBe(want);
 });
 
 test("nothing leaves a fence, even in a list", () => {
