@@ -25,7 +25,7 @@ export const cancel: CommandSpec = {
   does: "Drops queued and waiting work, and stops running work gracefully",
   parse(typed) {
     if (readOptions(typed).roots.length === 0) return {};
-    throw typed.refuse(md`${"/cancel"} takes no arguments: it stops all work on this PR.`);
+    throw typed.refuse(md`${"/cancel"} takes no arguments: it stops all work here.`);
   },
   args: z.object({}),
   who: "trusted person",

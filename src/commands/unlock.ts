@@ -86,7 +86,7 @@ async function freeStateLocks(
   const stuck = entries.filter(({ applied }) => applied?.stateLockId !== undefined);
   if (stuck.length === 0) {
     const next = md`Whoever holds it must free it. If that is a run of leadline's whose machine was lost, or the backend is neither ${"gcs"} nor ${"s3"} with an ${"aws"} binding, use ${"tofu force-unlock"}. ${"/unlock"} alone releases the root locks.`;
-    throw new UserError(md`leadline knows of no state lock that a run on this PR has left.`, { next });
+    throw new UserError(md`leadline knows of no state lock that a run here has left.`, { next });
   }
   await requireApprover(ask.by.login, pr, stuck);
   for (const entry of stuck) {

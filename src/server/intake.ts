@@ -27,10 +27,11 @@ const maxWaitingPerPerson = 200;
 /** Stores all that an event means. Storing one twice changes nothing. */
 export async function receiveEvent(services: IntakeServices, event: ForgeEvent): Promise<void> {
   const { store, operator, log } = services;
-  if (event.kind === "comment" && event.isOnIssue && !(await readDriftIssue(store.db, event.ref))) return;
   if (event.kind === "installed") {
     for (const repo of event.repos) await store.write((tx) => addRun(tx, repoRun(repo, { kind: "survey" })));
   } else if (await isRightlyNamed(services, event.repository)) {
+    // Only now does a repository's new name lead to its issues.
+    if (event.kind === "comment" && event.isOnIssue && !(await readDriftIssue(store.db, event.ref))) return;
     await store.write((tx) => storeEvent(tx, event, operator.limits));
   } else {
     log.warn(`A webhook was dropped: ${event.repository.name} is not, or no longer, the repository that it tells of.`);

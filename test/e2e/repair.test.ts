@@ -57,7 +57,7 @@ test("owners that are lost on the way from members to a policy are told first, a
   expect(repair.body).toMatch(
     /0 to add, 1 to change, 0 to destroy[^]*This is its repair plan[^]*Comment `\/apply --when-ready`/,
   );
-  expect(repair.body).toContain("**Restores what this PR applied:**");
+  expect(repair.body).toContain("**Restores what was applied here:**");
   expect(repair.body).not.toMatch(/outside change|become owners/);
   expect(await statusOf(pr)).toBe("failure: gcp: Applied, verification failed");
   const statuses = await pr.statuses();

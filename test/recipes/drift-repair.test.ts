@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
 import { heldLocks } from "../../src/adapters/store/locks.ts";
+import { readRecord } from "../../src/adapters/store/pulls.ts";
+import { listRuns } from "../../src/adapters/store/runs.ts";
+import { runPage } from "../../src/server/run-page/page.ts";
 import { checkForDrift } from "../support/drifted.ts";
 import { dataResources, dataRoot, owners, running } from "../support/hcl.ts";
 import { operatorOf } from "../support/operator.ts";
@@ -166,9 +169,19 @@ test("nothing there suggests a waiver, which an issue refuses", async () => {
   world.interceptCalls("runner watchApply", arm, { times: 1 });
   expect(await answer(issue, "apply", "/apply")).toContain("to accept them, close this issue");
   expect((await look(issue)).plan).toContain("to accept them, close this issue");
+  await answer(issue, "verify", "/verify");
+  await answer(issue, "refusal", "/cancel net");
+  await answer(issue, "refusal", "/unlock --state");
   await repo.push({ "net/broken.tf": "locals { x = var.missing }" });
   expect(await answer(issue, "refusal", "/apply")).toContain("Push a fix or comment `/plan`, or close this issue");
   expect((await issue.comments()).map(({ body }) => body).join()).not.toMatch(/\/waive|[Tt]his PR/);
+
+  const { db } = world.server.store;
+  const runs = await listRuns(db, { repo: repo.name, number: 1, limit: 50 });
+  const record = await readRecord(db, runs[0].ref);
+  const pages = runs.map((run) => runPage({ run, record, github: "", nowMs: 0 }, new URLSearchParams()).body).join();
+  expect(pages).toMatch(/Verification for.*planned again since/s);
+  expect(pages).not.toMatch(/\/waive|[Tt]his PR|pull request/);
 });
 
 test("once checks are off, an issue that a person has closed is not opened anew", async () => {
@@ -360,4 +373,10 @@ test.each([
   await checkForDrift(world, repo);
   expect(held.body).toContain(says);
   expect(held.body.replace(says, "")).not.toMatch(/merged/);
+});
+
+test("a command is heard though it is the first word since the repository was renamed", async () => {
+  const { repo, issue } = await drifted("renamed");
+  await repo.rename("acme/renamed-since");
+  expect(await answer(issue, "plan", "/plan")).toContain("1 to change");
 });

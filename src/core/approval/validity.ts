@@ -1,6 +1,6 @@
 import type { PullSnapshot } from "../model/history.ts";
 import type { Moment } from "../model/message.ts";
-import type { ForgeTime } from "../model/pull.ts";
+import { type ForgeTime, noCommit } from "../model/pull.ts";
 import { type RootRecord, type ShownPlan, shortId, shortSha } from "../record/record.ts";
 import { counted, empty, md, series, type Text } from "../text/text.ts";
 import type { Approval } from "./reviewer-states.ts";
@@ -61,7 +61,8 @@ function planFlaw(
     const id = seen.at(-1)?.fingerprint.id;
     if (id)
       return { reason: md`it waits for the root lock to end, and holds again if the plan is then ${shortId(id)}.` };
-    const next = md`The plan is made again when that lock ends, or on ${"/plan"} if this PR is merged. Approve it then.`;
+    const merged = past.now.head === noCommit ? empty : md`, or on ${"/plan"} if this PR is merged`;
+    const next = md`The plan is made again when that lock ends${merged}. Approve it then.`;
     return { reason: md`a plan that is made under another PR's root lock cannot be approved.`, next };
   }
 

@@ -125,7 +125,7 @@ async function takeOver(
   const dir = calls && relative(workshop.paths.repo, join("/", calls.dir));
   if (!calls?.init || another || !dir?.startsWith(`${cache}/`)) {
     throw new UserError(md`Terragrunt ended without calling for one init and one plan of ${root.name}.`, {
-      next: md`If an ${"exclude"} block leaves it out, an approver can comment ${`/waive ${root.name} REASON`}.`,
+      next: md`An ${"exclude"} block may leave it out.`,
     });
   }
   const { variableArgs, parallelism } = vetArguments("plan", calls.plan.args);

@@ -1,3 +1,4 @@
+import { nounOf } from "../../core/model/pull.ts";
 import type { PullRecord, RootRecord } from "../../core/record/record.ts";
 import { awaitingRepairPlan } from "../../core/record/repair.ts";
 import { type NewRun, type Run, type RunRoot, repoRun, syncRun } from "../../core/record/run.ts";
@@ -47,7 +48,10 @@ export async function reportStoredApply(job: Job, why: Text): Promise<Effects> {
   if (job.run.attempt) await concludeUnverified(job, job.run.attempt, why);
   await endDrain(job);
   const { ref, head, id } = job.run;
-  const footer = join([md`leadline could not look at this PR afterwards. ${why}`, detailsLink(job)], " ");
+  const footer = join(
+    [md`leadline could not look at this ${nounOf({ head: head ?? "" })} afterwards. ${why}`, detailsLink(job)],
+    " ",
+  );
   const { reply, outcome } = applyReply(job.run, { reason: why }, footer);
   const error = toStatus("leadline/apply", ["error", md`leadline could not look at the PR after its apply: ${why}`]);
   const status = { ...error, url: runUrl(job, id) };

@@ -12,6 +12,7 @@ import { maskerFor } from "../../core/plan/mask.ts";
 import { hasChanges } from "../../core/plan/plan.ts";
 import { changingPools } from "../../core/stage/pick-pools.ts";
 import { md, prose, type Text } from "../../core/text/text.ts";
+import { wayOut } from "../../core/report/apply/next-step.ts";
 import { UserError } from "../../core/text/user-error.ts";
 import { checkOut, cloudsOf } from "../checkout/checkout.ts";
 import type { Effects, Job } from "../job.ts";
@@ -74,7 +75,7 @@ export async function verifyRoot(job: Job, pr: PullContext, last: RootRecord, su
 export async function storedExpectation(job: Job, entry: RootRecord): Promise<Expectation> {
   const expectation = await readExpectation(job, entry);
   if (expectation) return expectation;
-  const next = md`Check it by hand, and have an approver comment ${`/waive ${entry.root.name} REASON`}.`;
+  const next = md`Check it by hand. Then ${wayOut({ root: entry.root.name, head: entry.applied?.head })}.`;
   throw new UserError(md`What was applied to ${entry.root.name} is too old to be on record.`, { next });
 }
 

@@ -67,7 +67,7 @@ function heading(view: RunView, { github, nowMs }: RunFacts): Html {
   return html`<header id="run">
 <h1>${titleOf(view)}</h1>
 <ul class="facts">${details.map((detail) => detail && html`<li>${detail}</li>`)}</ul>
-${view.isSuperseded && html`<p class="notice">The pull request has been planned again since.</p>`}
+${view.isSuperseded && html`<p class="notice">This has been planned again since.</p>`}
 ${view.state !== "done" && html`<noscript><p class="notice">This run is not over. Reload to see more.</p></noscript>`}
 </header>`;
 }

@@ -42,7 +42,7 @@ export function viewOf(facts: RunFacts): RunView {
     createdAt,
     startedAt,
     finishedAt,
-    head,
+    head: record?.repair ? record.head : head,
     kind: kind === "sync" ? "plan" : kind,
     asker: request.kind === "command" ? request.ask.by.login : undefined,
     status: state === "done" ? (run.outcome ?? state) : state,

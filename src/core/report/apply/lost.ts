@@ -16,7 +16,7 @@ export function endTheWait(runId: string): Text {
 }
 
 export function foundStateNotice({ rootName }: UnsavedState): Text {
-  return md`🔒 **Do not apply ${rootName} again yet.** The server that was lost during this PR's apply is back, with a state that tofu could not save. The root is locked for everyone. Ask the operator to recover it as ${"docs/operations.md"} describes, then comment ${`/plan ${rootName}`}.`;
+  return md`🔒 **Do not apply ${rootName} again yet.** The server that was lost during an apply here is back, with a state that tofu could not save. The root is locked for everyone. Ask the operator to recover it as ${"docs/operations.md"} describes, then comment ${`/plan ${rootName}`}.`;
 }
 
 /** For the log, since it names a path of the server's. */

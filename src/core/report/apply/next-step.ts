@@ -42,7 +42,7 @@ function beforeRepair(subject: Subject, { results }: Verification): Text {
 }
 
 /** A drift issue holds up no merge, so it has no waivers. */
-function wayOut({ root, head }: Subject): Text {
+export function wayOut({ root, head }: Subject): Text {
   return head === noCommit ? md`close this issue` : md`an approver can comment ${`/waive ${root} REASON`}`;
 }
 

@@ -41,5 +41,5 @@ function undone(view: PlanView, outside: Change, change: Change): Text | undefin
 }
 
 export function reversal({ isRepair }: PlanView): Text {
-  return isRepair ? md`**Restores what this PR applied:**` : md`**Undoes an outside change:**`;
+  return isRepair ? md`**Restores what was applied here:**` : md`**Undoes an outside change:**`;
 }

@@ -179,7 +179,7 @@ test("grants that were lost outside tofu come back in one line", () => {
 
 test.each([
   { isRepair: false, lead: "Undoes an outside change" },
-  { isRepair: true, lead: "Restores what this PR applied" },
+  { isRepair: true, lead: "Restores what was applied here" },
 ])("an owner who comes back is told once, as: $lead", ({ isRepair, lead }) => {
   const admin = { folder: "folders/1", role: "roles/owner", member: user("kim") };
   const address = "google_folder_iam_member.kim";
