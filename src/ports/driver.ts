@@ -3,6 +3,8 @@ import type { Engine, Root } from "../core/model/root.ts";
 
 /** A program that sets a root up, and says how tofu is to be called. leadline then calls tofu itself. */
 export type Driver = {
+  /** Where the program usually keeps its copies of the code, so that its own checks and scanners pass it over. */
+  usualFolder: string;
   /** Its program, as messages name it. */
   name: string;
   handOver(workshop: Workshop, job: DriverJob): Promise<HandOver>;

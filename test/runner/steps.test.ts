@@ -121,6 +121,18 @@ test("a unit's step has Terragrunt's code without its secrets, and nothing else 
   expect(output).toMatch(/^checked\n +key += "\(sensitive\)"\nSuccess/);
 });
 
+test("Terragrunt's own checks pass over the code that it fetched and generated", async () => {
+  const pull = {
+    "module/main.tf": "",
+    "module/job.hcl": "untidy    =   true\n",
+    "gcp/terragrunt.hcl": 'terraform {\n  source = "../module"\n}\n',
+  };
+  const root = { driver: "terragrunt" };
+  const { saved } = await bench.plan(bench.target(pull, root));
+  const run = 'terragrunt hcl fmt --check; terragrunt hcl validate; cat "$TOFU_DIR/job.hcl"';
+  expect(await step(run, { pull, root, saved })).toMatchObject({ exitCode: 0, output: pull["module/job.hcl"] });
+});
+
 test("a stack's unit is checked from the stack's directory", async () => {
   const pull = {
     "gcp/terragrunt.stack.hcl": 'unit "db" {\n  source = "../unit"\n  path   = "db"\n}',

@@ -40,7 +40,7 @@ const gitFolder = new Map([
   [".git/refs/empty", ""],
 ]);
 
-export const terragrunt: Driver = { name: "terragrunt", handOver };
+export const terragrunt: Driver = { name: "terragrunt", usualFolder: ".terragrunt-cache", handOver };
 
 async function handOver(workshop: Workshop, job: DriverJob): Promise<HandOver> {
   const { engine, purpose } = job;

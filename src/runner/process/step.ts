@@ -17,6 +17,7 @@ import { workDirOf } from "../../core/steps/steps.ts";
 import { refuseUnseenCode } from "../../core/steps/unseen.ts";
 import { md } from "../../core/text/text.ts";
 import { UserError } from "../../core/text/user-error.ts";
+import { drivers } from "../../drivers/index.ts";
 import type { RunnerStepRequest } from "../messages.ts";
 import { failureOf, limitPassed, maskCalls } from "./failures.ts";
 import { rootFolder, writeLockFile, writeModules } from "./init.ts";
@@ -116,8 +117,7 @@ async function initialise(session: Session, request: RunnerStepRequest): Promise
   const { target } = session;
   if (!request.saved) return { dir: workDirOf(target.root), providers: [] };
   const { lockFile, modules, driven } = unpackPlan(request.saved);
-  if (driven) await session.sandbox.call("write", places.repo, drivenCode(session, driven, request.step));
-  const dir = driven?.dir ?? target.root.dir;
+  const dir = driven ? await writeDrivenCode(session, driven, request.step) : target.root.dir;
   const there = { ...session, target: { ...target, root: { ...target.root, dir } } };
   const locked = parseLockFile(lockFile);
   await writeModules(there, modules);
@@ -129,21 +129,28 @@ async function initialise(session: Session, request: RunnerStepRequest): Promise
 /**
  * What a driver put in its working folder. The pull request's code had a hand in that, so nothing outside the folder
  * is taken, nor what could pass for a step's own files, and a secret that was generated into it is masked.
+ * It goes to the driver's usual folder. Gives the directory in which tofu would run.
  */
-function drivenCode({ target, setup }: Session, driven: Driven, step: RunnerStepRequest["step"]): Entry[] {
-  const [name = ""] = relative(target.root.dir, driven.dir).split("/");
-  if (!/^\.[^.]/.test(name)) throw new Error(`${driven.dir} is no working folder of ${target.root.dir}`);
-  const folder = join(target.root.dir, name);
+async function writeDrivenCode(session: Session, driven: Driven, step: RunnerStepRequest["step"]): Promise<string> {
+  const { target, setup, sandbox } = session;
+  const { dir, driver } = target.root;
+  const [name = ""] = relative(dir, driven.dir).split("/");
+  if (!driver || !/^\.[^.]/.test(name)) throw new Error(`${driven.dir} is no working folder of ${dir}`);
+  const folder = join(dir, name);
+  const { usualFolder } = await drivers[driver]();
+  const moved = (path: string): string => join(dir, usualFolder, relative(folder, path));
   const kindOf = stepFileKind({ ...step, files: [], dir: driven.dir });
   const mask = masker([...setup.secrets, ...driven.secrets]);
-  return driven.written.flatMap((entry) => {
+  const entries = driven.written.flatMap((entry): Entry[] => {
     const path = relative(places.repo, join(places.files, entry.path));
     if (entry.kind === "folder" || !isWithin(path, folder)) return [];
-    if (kindOf(path)) return kindOf(path) === "program" ? [fileEntry(path, "")] : [];
+    if (kindOf(path)) return kindOf(path) === "program" ? [fileEntry(moved(path), "")] : [];
     const text = Buffer.from(entry.data).toString();
     const masked = mask(text);
-    return [{ ...entry, path, data: masked === text ? entry.data : Buffer.from(masked) }];
+    return [{ ...entry, path: moved(path), data: masked === text ? entry.data : Buffer.from(masked) }];
   });
+  await sandbox.call("write", places.repo, entries);
+  return moved(driven.dir);
 }
 
 type Folder = Layout & { base: string; files: Listed[] };

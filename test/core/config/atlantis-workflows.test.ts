@@ -240,7 +240,7 @@ test.each([
     name: "in Terragrunt's old spelling",
     plan: [...run("terragrunt hclfmt --terragrunt-check --terragrunt-non-interactive", "terragrunt validate"), "plan"],
     want: [
-      ["terragrunt", "before-plan", true, "terragrunt hcl fmt --check"],
+      ["hcl-fmt", "before-plan", true, "terragrunt hcl fmt --check"],
       ["validate", "before-plan", true, 'tofu -chdir="$TOFU_DIR" validate'],
     ],
   },

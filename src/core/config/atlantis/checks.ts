@@ -75,7 +75,7 @@ export function asCheck(
     } else if (shown === "text" || call?.verb === "output") {
       withheld = call?.verb;
     } else if (ofTerragrunt) {
-      names.push(call?.verb === "validate" ? "validate" : "terragrunt");
+      names.push(/^terragrunt (hcl \w+)/.exec(ofTerragrunt)?.[1]?.replace(" ", "-") ?? "validate");
       edits.push({ ...whole, text: ofTerragrunt });
     } else {
       names.push(...checkName(node, scope));
