@@ -2,6 +2,7 @@ import { markGone, markShown, onShow } from "./succession.ts";
 import type { PullRecord, RootRecord } from "./record.ts";
 import { standingOf } from "./standing.ts";
 import { z } from "zod";
+import { isBlocking, type StepReport } from "../steps/steps.ts";
 import { textSchema } from "../text/schema.ts";
 import { type RootReport, rootReportSchema } from "../summary/schema.ts";
 import { md, type Text } from "../text/text.ts";
@@ -60,11 +61,16 @@ function isNews(entry: RootRecord, report: RootReport, before: RootReport | unde
   // A preview has no id.
   if (report.state !== "planned" || before?.state !== "planned" || !report.planId || !before.planId)
     return JSON.stringify(report) !== JSON.stringify(before);
+  if (blockingNames(report.steps) !== blockingNames(before.steps)) return true;
   const isNewlyStranded = strandedIn(report)?.some((digest) => !shown.at(-1)?.stranded?.includes(digest)) ?? false;
   if (plan?.hasChanges && !plan.lockedBy) return !onShow(entry) || isNewlyStranded;
   // "No changes" has another id under a root lock.
   if (!report.summary.hasChanges && !before.summary.hasChanges && report.notes.length === 0) return false;
   return report.planId !== before.planId && !(applied && !plan?.hasChanges);
+}
+
+function blockingNames(steps: readonly StepReport[] = []): string {
+  return steps.flatMap((step) => (isBlocking(step) ? step.name : [])).join();
 }
 
 function strandedIn(report: RootReport): string[] | undefined {

@@ -5,6 +5,7 @@ import { pullText, type Status } from "../model/pull.ts";
 import { applyAdvice } from "../record/apply-advice.ts";
 import type { PullRecord, RootRecord } from "../record/record.ts";
 import { hasPassed, isDone, isMergeable, type Standing, standingOf } from "../record/standing.ts";
+import { isBlocking } from "../steps/steps.ts";
 import { counted, join, md, series, type Text } from "../text/text.ts";
 
 type Said = [Status["state"], Text];
@@ -78,6 +79,10 @@ function planState(record: PullRecord, config: RepoConfig): Said {
   const broken = failed.filter(({ obstacle, lastPlanTry }) => obstacle !== undefined || !lastPlanTry?.isOurFault);
   if (broken.length > 0) return ["failure", md`Could not plan ${names(broken)}`];
   if (failed.length > 0) return ["error", md`leadline failed while planning ${names(failed)}: comment /plan`];
+  for (const { root, plan } of standing(record, "unapplied", "step-failed")) {
+    const step = plan?.steps?.results.find(isBlocking);
+    if (step) return ["failure", md`The step ${step.name} did not pass in ${root.name}`];
+  }
   const unplanned = standing(record, "unplanned");
   if (unplanned.some(({ root }) => !root.isOptIn)) return ["pending", notPlanned(config)];
   const [unplannable] = standing(record, "unplannable");
