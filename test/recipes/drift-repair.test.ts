@@ -173,7 +173,7 @@ test("nothing there suggests a waiver, which an issue refuses", async () => {
   await answer(issue, "refusal", "/cancel net");
   await answer(issue, "refusal", "/unlock --state");
   await repo.push({ "net/broken.tf": "locals { x = var.missing }" });
-  expect(await answer(issue, "refusal", "/apply")).toContain("Push a fix or comment `/plan`, or close this issue");
+  expect(await answer(issue, "refusal", "/apply")).toContain("Do what its error says, or close this issue");
   expect((await issue.comments()).map(({ body }) => body).join()).not.toMatch(/\/waive|[Tt]his PR/);
 
   const { db } = world.server.store;

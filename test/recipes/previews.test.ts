@@ -37,19 +37,25 @@ function chain(bucket, after = ["net"]) {
 }
 
 test.each([
-  { name: "known", after: ["net"], command: "/apply" },
-  { name: "unknown", after: [], command: "/apply net" },
+  {
+    name: "known",
+    after: ["net"],
+    command: "/apply",
+    says: "✅ Applied and verified 1 of 2 roots. The rest are planned again",
+  },
+  { name: "unknown", after: [], command: "/apply net", says: "✅ Applied and verified `net`" },
 ])(
   "a preview is planned again after its $name dependency, and needs a new approval",
-  async ({ name, after, command }) => {
+  async ({ name, after, command, says }) => {
     const { base, net, app } = chain(name, after);
     const { pr, plan } = await openApproved(await world.repo(`acme/${name}`, base), { ...net, ...app });
     expect(plan.body).toContain("This is a preview, and is never applied.");
     expect(await statusOf(pr, "leadline/plan")).toMatch(/^success: .*; only a preview: app$/);
     expect((await pr.say("bob", "/apply app")).body).toContain("uses mock outputs, which are never applied");
 
-    expect((await pr.say("bob", command)).body).toContain("`net`");
+    expect((await pr.say("bob", command)).body).toContain(says);
     await world.settled();
+    expect((await pr.comments()).find(({ kind }) => kind === "plan").body).not.toContain("`/plan`");
     expect(await planNow(pr)).not.toMatch(/preview|skipped/);
     expect(await planNow(pr)).toContain("Plan for `net` was applied");
     expect((await pr.say("bob", "/apply")).body).toContain("/approve");

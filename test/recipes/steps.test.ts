@@ -35,6 +35,19 @@ test("a blocking step is a gate that the PR's own config does not lift, and any 
   expect((await look(pr)).applyStatus).toBe("success: Applied and verified");
 });
 
+test("a step that fails on the same plan is posted and turns the plan's status red", async () => {
+  const repo = await infra("told", steps(lint));
+  const pr = await repo.planned(repo.root({ vpc: "one" }));
+  const push = async (extra) => {
+    await pr.push(repo.root({ vpc: "one" }, "net", { extra }));
+    const { kinds, planStatus } = await look(pr);
+    return [kinds.filter((kind) => kind === "plan").length, planStatus];
+  };
+  expect(await push("# ugly")).toEqual([2, "failure: The step lint did not pass in net"]);
+  expect(await push("# still ugly")).toEqual([2, "failure: The step lint did not pass in net"]);
+  expect(await push("# neat")).toEqual([3, expect.stringMatching(/^success/)]);
+});
+
 test("a plan with no changes is not green while a blocking step fails", async () => {
   const repo = await infra("unchanged", steps(lint));
   const pr = await repo.planned({ "net/main.tf": "# ugly\n" });
@@ -64,6 +77,7 @@ test("when the plan fails, only the steps that need none run", async () => {
   const { body } = await pr.next("error");
   expect(body).toContain("The step `lint` failed.");
   expect(body).not.toContain("`late`");
+  expect(body).toContain("The plan for `net` failed. Do what its error says, or");
   const before = stepsRun();
   await pr.comment("alice", "/approve");
   await world.settled();

@@ -278,6 +278,11 @@ test.each([
     rest: 'exclude {\n if = true\n no_run = true\n actions = ["plan"]\n}',
     want: "Terragrunt ended without calling for one init and one plan of `app`.",
   },
+  {
+    name: "a typo, told once",
+    rest: "inputs = { a = local.b }",
+    want: /failed\.\s+Error: (?!.*(occurred|,\d+-\d+: ))/s,
+  },
   { name: "a syntax error", rest: "inputs = {", want: /`terragrunt run` failed.*terragrunt.hcl/s },
 ])("refused: $name", async ({ rest = "", terraform, want }) => {
   const target = unit({ "root.hcl": rootFile("refused"), "app/terragrunt.hcl": unitFile(rest, terraform) });

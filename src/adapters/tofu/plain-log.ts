@@ -18,8 +18,19 @@ export function openPlainLog(): PlainLog {
       if (crash === undefined || lines.length < maxCrashLines) lines.push(line);
       if (lines.length > maxLines) lines.shift();
     },
-    read: () => ({ log: lines.join("\n").trim(), crash }),
+    read: () => ({ log: withoutRepeats(lines).join("\n").trim(), crash }),
   };
+}
+
+/** Terragrunt prints an error of HCL's in full, and then again in a list of one line each. */
+function withoutRepeats(lines: readonly string[]): string[] {
+  const kept = lines.filter((line) => {
+    const [, file, at, summary] = /^(?:\* )?(\S+):(\d+),[\d,-]+: ([^;]+); /.exec(line) ?? [];
+    const isPlaced = file !== undefined && lines.some((other) => other.includes(`on ${file} line ${at}`));
+    return !(isPlaced && lines.includes(`Error: ${summary}`));
+  });
+  const last = kept.findLastIndex((line) => line.trim() !== "");
+  return /^(\d+ errors|error) occurred:$/.test(kept[last] ?? "") ? kept.slice(0, last) : kept;
 }
 
 /** Go names a crash's cause before its stack. tofu's own handler prints it bare, and names a provider that crashed. */

@@ -54,8 +54,8 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
   switch (lack) {
     case "deleted":
       return {
-        reason: md`This PR deletes ${names}, which leaves resources that nothing manages.`,
-        next: md`If that is meant, an approver can comment ${waive}.`,
+        reason: md`This PR deletes ${names}, so nothing manages any resources that are left.`,
+        next: md`If it was emptied first, or that is meant, an approver can comment ${waive}.`,
       };
     case "obstacle":
       return {
@@ -69,12 +69,14 @@ function explain(lack: Lack, entries: readonly RootRecord[], head: string): { re
     case "preview":
       return {
         reason: md`The plan for ${names} uses mock outputs, which are never applied.`,
-        next: md`Apply the dependency that lacks the output, then comment ${plan}. A value that is meant to stay belongs in ${"inputs"}.`,
+        next: entries.every(({ lastPlanTry }) => lastPlanTry?.isOutdated)
+          ? md`leadline plans it again next.`
+          : md`Apply the dependency that lacks the output. If this PR does not, comment ${plan} afterwards. A value that is meant to stay belongs in ${"inputs"}.`,
       };
     case "failed":
       return {
         reason: md`The plan for ${names} failed.`,
-        next: md`Push a fix or comment ${plan}, or ${wayOut}.`,
+        next: md`Do what its error says, or ${wayOut}.`,
       };
     case "our-fault":
       return { reason: md`leadline failed while planning ${names}.`, next: md`Comment ${plan} to try again.` };

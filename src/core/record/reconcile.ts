@@ -77,7 +77,7 @@ export function describe(last: Root, known: RootRecord | undefined, paths: strin
   const emptied = last.driver
     ? md`the unit with no ${"source"}, keeping only what generates its backend and providers`
     : md`the root with only its backend and providers left`;
-  const orphaned = md`This root is gone, so its resources are orphaned, if it still has any: they keep running, and nothing manages them. To destroy them, first apply ${emptied}.`;
+  const orphaned = md`This root is gone, so its resources are orphaned, if it still has any: they keep running, and nothing manages them. To destroy them, first apply ${emptied}, then delete it. That takes a ${"/waive"} even then, since leadline does not read a deleted root's state.`;
   const entry: RootRecord = {
     shown: [],
     waivers: [],

@@ -28,6 +28,10 @@ const advice: [pattern: RegExp, next: Text][] = [
     md`Give the variable a default, or a value in a ${".auto.tfvars"} file or one of the root's ${"var_files"}. For a secret, ask the operator for an ${"env"} binding that sets its ${"TF_VAR_"} variable.`,
   ],
   [
+    /^Value for undeclared variable/,
+    md`Declare it and push, or stop passing it. A root's ${"vars"} and Atlantis's ${"extra_args"} count as they are on the default branch, so remove it there first. A unit may also pass it in ${"extra_arguments"}.`,
+  ],
+  [
     /match any of the checksums/,
     md`Add this server's package to the lock file with ${"tofu providers lock"}, against the operator's mirror if there is one, and push.`,
   ],

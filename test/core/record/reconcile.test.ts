@@ -30,7 +30,7 @@ test.each([
 ])("a root that moves with $name leaves its resources orphaned", async ({ was, is }) => {
   const roots = await reconcile({ "net/main.tf": null, "vpc/main.tf": is }, { base: { "net/main.tf": was } });
   expect(roots.map(({ isDeleted }) => isDeleted)).toEqual([true, false]);
-  expect(roots[0].obstacle.plain).toContain("orphaned");
+  expect(roots[0].obstacle.plain).toMatch(/orphaned.*takes a `?\/waive`? even then/);
 });
 
 test("a deleted unit is told how to empty a unit", async () => {

@@ -41,6 +41,7 @@ test.each([
   [saying("Error acquiring the state lock"), /another tool left takes `tofu force-unlock`/],
   [saying("No valid credential sources found"), /Ask the operator for a binding under `credentials`/],
   [saying("failed to get shared config profile, prod"), /Remove `profile`/],
+  [saying("Value for undeclared variable"), /`vars`.*on the default branch/],
   [saying("invalid AWS Region: "), /Set `region` in the provider's block/],
   [saying("invalid AWS Region: europe"), /Correct it and push/],
   [saying("leadline blocked this call: the role arn:x cannot be assumed: no"), /`leadline doctor`/],

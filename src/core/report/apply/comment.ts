@@ -20,8 +20,11 @@ export type AppliedRoot = VerifiedRoot & {
   failure?: Text;
 } & Drained;
 
-/** A root that the command covered, but that was left alone. `reason` is a sentence, and `isDone` that it needs nothing. */
-export type UnreachedRoot = { name: string; reason: Text; isDone?: boolean };
+/**
+ * A root that the command covered, but that was left alone. `reason` is a sentence. One that `isDone` needs nothing,
+ * and one that `isPutOff` was never meant to be applied yet.
+ */
+export type UnreachedRoot = { name: string; reason: Text; isDone?: boolean; isPutOff?: boolean };
 
 /** `lead` opens the comment, with a heading of its own. */
 type Report<Root> = {
@@ -70,12 +73,12 @@ function render({ head, lead, roots, unreached = [], footer = empty }: Report<Se
   const worstFirst = roots.toSorted((a, b) => Number(wentWell(a)) - Number(wentWell(b)));
   const shown = worstFirst.slice(0, budget.maxSections);
   const hiddenCount = roots.length - shown.length;
-  const leftCount = unreached.filter(({ isDone }) => !isDone).length;
+  const left = unreached.filter(({ isDone }) => !isDone);
   // One root's own heading will do, unless it is green while others are not done.
-  const hasOverview = !lead && (roots.length > 1 || (leftCount > 0 && roots.some(wentWell)));
+  const hasOverview = !lead && (roots.length > 1 || (left.length > 0 && roots.some(wentWell)));
   return paragraphs([
     lead ?? (roots.length === 0 ? md`### Nothing was done` : empty),
-    hasOverview ? overview(worstFirst, leftCount, budget) : empty,
+    hasOverview ? overview(worstFirst, left, budget) : empty,
     ...shown.map((root) => section(root, hasOverview || lead ? md`####` : md`###`, budget, head)),
     hiddenCount > 0
       ? md`The checks of ${counted(hiddenCount, "more root")} do not fit here. ${"/verify ROOT"} shows them.`
@@ -94,25 +97,30 @@ function leftLines(unreached: readonly UnreachedRoot[]): Text[] {
   });
 }
 
-function overview(roots: Section[], leftCount: number, { maxRoots }: Budget): Text {
+function overview(roots: Section[], leftRoots: UnreachedRoot[], { maxRoots }: Budget): Text {
   const rows = roots.slice(0, maxRoots).map(({ name, verification }) => {
     const { apply, pending } = verification;
     const left = pending.length > 0 ? md`${pending.length} pending` : empty;
     return [md`${clip(name)}`, verdict(verification), join([apply ? tally(apply) : empty, left], ", ")];
   });
-  return paragraphs([md`### ${overall(roots, leftCount)}`, table([md`Root`, md`Outcome`, md`Changes`], rows)]);
+  return paragraphs([md`### ${overall(roots, leftRoots)}`, table([md`Root`, md`Outcome`, md`Changes`], rows)]);
 }
 
-function overall(roots: Section[], leftCount: number): Text {
+function overall(roots: Section[], leftRoots: UnreachedRoot[]): Text {
+  const leftCount = leftRoots.length;
   const badCount = roots.filter((root) => !wentWell(root)).length;
   const asked = roots.length + leftCount;
   const left = md`${leftCount} not applied`;
   if (badCount > 0)
     return join([md`❌ ${badCount} of ${asked} roots did not pass`, leftCount > 0 ? left : empty], ", ");
-  if (leftCount > 0) return md`⚠️ Only ${roots.length} of ${asked} roots applied`;
+  if (leftRoots.some(({ isPutOff }) => !isPutOff)) return md`⚠️ Only ${roots.length} of ${asked} roots applied`;
+  const count =
+    leftCount > 0
+      ? md`${roots.length} of ${asked} roots. The rest are planned again, and need approval`
+      : md`${roots.length} roots`;
   return roots.some(({ verification }) => verification.outcome === "warnings")
-    ? md`⚠️ Applied with warnings in ${roots.length} roots`
-    : md`✅ Applied and verified ${roots.length} roots`;
+    ? md`⚠️ Applied with warnings in ${count}`
+    : md`✅ Applied and verified ${count}`;
 }
 
 function section(root: Section, hashes: Text, budget: Budget, head: string | undefined): Text {

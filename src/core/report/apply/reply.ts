@@ -35,7 +35,8 @@ export function applyReply(run: Run, obstacle: Obstacle, footer: Text): Answer {
   const unreached = run.roots
     .filter((root) => !root.verification && root !== halfway)
     .map((root): UnreachedRoot => {
-      return { name: root.name, reason: whyLeft(root, run, obstacle), isDone: root.outcome === "no changes" };
+      const [isDone, isPutOff] = [root.outcome === "no changes", root.outcome === "skipped"];
+      return { name: root.name, reason: whyLeft(root, run, obstacle), isDone, isPutOff };
     });
   const report = { head: run.head, roots: done, unreached, footer };
   if (halfway) {
