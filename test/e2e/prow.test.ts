@@ -45,7 +45,7 @@ test("/prow/help answers an unsigned request in Prow's form", async () => {
   const help = await response.json();
   expect(help.Description).toContain("leadline");
   expect(help.Commands).toContainEqual({
-    Usage: "/apply-pool [POOL…] [--drain]",
+    Usage: "/apply-pool [POOL…] [--drain] [--when-ready]",
     Featured: true,
     Description: expect.stringContaining("node pools"),
     Examples: ["/apply-pool"],
