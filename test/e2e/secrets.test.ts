@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { afterAll, expect, test } from "vitest";
 import { sqlitePath } from "../../src/adapters/store/store.ts";
 import { openApproved, openPlanned } from "../support/applying.ts";
+import { filesIn } from "../support/files-in.ts";
 import { dataRoot, gcsBackend, owners } from "../support/hcl.ts";
 import { shellPause } from "../support/pause.ts";
 import { startWorld } from "../support/world.ts";
@@ -17,12 +16,10 @@ afterAll(world.close);
 
 /** All that serve has sent to GitHub, logged or left on its disk, by place. */
 function traces() {
-  const files = readdirSync(world.dataDir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const paths = files.map(({ parentPath, name }) => join(parentPath, name));
   return [
     ["the log", world.serve.log()],
     ...world.github.calls.map(({ line, body }) => [line, JSON.stringify(body ?? "")]),
-    ...paths.map((path) => [path, readFileSync(path, "latin1")]),
+    ...filesIn(world.dataDir),
   ];
 }
 

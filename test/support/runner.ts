@@ -6,6 +6,7 @@ import { vi } from "vitest";
 import { clouds, operatorSchema } from "../../src/clouds/index.ts";
 import { failureText } from "../../src/core/report/failure.ts";
 import { openRunner } from "../../src/runner/client.ts";
+import { filesIn } from "./files-in.ts";
 import { startGoogle } from "./google.ts";
 
 export const googleToken = "ya29.the-servers-own-token";
@@ -105,8 +106,9 @@ export function explain(outcome) {
 
 /** The content of every file under a folder. */
 export function everythingIn(folder) {
-  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return files.map((file) => readFileSync(join(file.parentPath, file.name), "latin1")).join("\n");
+  return filesIn(folder)
+    .map(([, content]) => content)
+    .join("\n");
 }
 
 /** The ids of the processes whose command line holds this text. */
