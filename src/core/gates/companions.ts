@@ -24,7 +24,7 @@ function judge(link: LinkedPull, leader: PullRef, needsApproval: boolean): Verdi
     case "open": {
       if (needsApproval && !link.isApproved) {
         const next = link.isInstalled
-          ? md`Get it ${"/approve"} from owners of all that it changes, or an approving review from someone trusted there.`
+          ? md`Ask its owners for ${"/approve"}, or someone trusted there for an approving review.`
           : md`A review there counts only once the App is installed, since it must ask who has access. Prow's ${"approved"} label counts anywhere.`;
         return { state: "unmet", reason: md`${companion} is not approved.`, next };
       }
