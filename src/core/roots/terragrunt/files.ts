@@ -136,3 +136,6 @@ export function sourcePlace(files: Files, dir: string, source: string): Place | 
   // Terragrunt can be told to take a template's relative source from where the template is.
   return places.find((place) => place && exists(files, place.path)) ?? places[0];
 }
+
+/** A path is looked up part by part, and kept. */
+export const pathCost = (path: string): number => 16 + path.length / 2;
